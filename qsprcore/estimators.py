@@ -2,10 +2,11 @@
 
 An estimator's stored form is its constructor arguments and its fitted attributes (those that end
 in an underscore). Both may hold only JSON values, NumPy arrays, other estimators, and lists and
-dictionaries of those. Attributes that start with an underscore are caches, and are not stored.
+dictionaries of those. Whatever else it needs is rebuilt from those in a `cached_property`.
 """
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
@@ -18,10 +19,14 @@ class Estimator(BaseEstimator):
     name: ClassVar[str]
 
     def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if not key.startswith("_")}
+        return {key: value for key, value in vars(self).items() if not self._is_cache(key)}
 
     def forget_caches(self) -> None:
-        self.__dict__ = self.__getstate__()
+        for key in list(filter(self._is_cache, vars(self))):
+            delattr(self, key)
+
+    def _is_cache(self, attribute: str) -> bool:
+        return isinstance(getattr(type(self), attribute, None), cached_property)
 
 
 E = TypeVar("E", bound=Estimator)
