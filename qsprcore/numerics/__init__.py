@@ -1,0 +1,1 @@
+"""Array algorithms that learners, selectors and statistics share."""
