@@ -5,6 +5,8 @@ in an underscore). Both may hold only JSON values, NumPy arrays, other estimator
 dictionaries of those. Whatever else it needs is rebuilt from those in a `cached_property`.
 """
 
+import inspect
+import re
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, ClassVar, TypeVar
@@ -13,6 +15,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from qsprcore.errors import look_up, unknown
+from qsprcore.values import typed
 
 
 class Estimator(BaseEstimator):
@@ -87,3 +90,16 @@ def from_data(data: Any, arrays: Mapping[str, np.ndarray], table: Mapping[str, t
         case list():
             return [from_data(item, arrays, table) for item in data]
     return data
+
+
+def from_spec(kind: str, spec: str, table: Mapping[str, type[E]]) -> E:
+    """The estimator that `NAME`, `NAME:option=value:...` or `NAME:first_option's_value` means."""
+    name, _, rest = spec.partition(":")
+    options = {}
+    for part in re.split(r":(?=\w+=)", rest) if rest else ():
+        if found := re.fullmatch(r"(\w+)=(.*)", part):
+            options[found[1]] = typed(found[2])
+        else:
+            parameters = inspect.signature(look_up(kind, name, table)).parameters
+            options[next(iter(parameters), part)] = typed(part)
+    return build(kind, name, table, options)

@@ -1,7 +1,10 @@
 """The interface of a featurizer."""
 
+import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from importlib.metadata import version
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -9,7 +12,7 @@ from rdkit import Chem, rdBase
 from sklearn.base import TransformerMixin
 
 from qsprcore.errors import MoleculeError
-from qsprcore.estimators import Estimator
+from qsprcore.estimators import Estimator, to_data
 from qsprcore.molecules import Molecules, parse_all, split_ions
 
 COUNTERION = "counterion_"
@@ -56,6 +59,16 @@ class Featurizer(TransformerMixin, Estimator, ABC):
     def fit(self, smiles: Any = None, y: Any = None) -> Self:
         """Check the options and load what `compute` needs. Nothing is learnt from data."""
         return self
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of all that the values depend on, the molecules aside."""
+        arrays: dict[str, np.ndarray] = {}
+        described = [to_data(self, arrays), self.revision, list(map(version, self.packages))]
+        digest = hashlib.sha256(repr(described).encode())
+        for array in arrays.values():
+            digest.update(np.ascontiguousarray(array).data)
+        return digest.hexdigest()
 
     def transform(self, smiles: Iterable[str]) -> np.ndarray:
         """All values, shape (molecules, names). A molecule that fails gives a row of NaN."""

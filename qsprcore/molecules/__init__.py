@@ -1,8 +1,7 @@
 """RDKit parsing and the identity of a structure."""
 
-from qsprcore.molecules.batch import Environments, Molecules, parse_all
+from qsprcore.molecules.batch import Molecules, parse_all, positions_in
 from qsprcore.molecules.filters import Filters
 from qsprcore.molecules.ions import split_ions
-from qsprcore.molecules.parsing import MAX_ATOMS, parse
 
-__all__ = ["MAX_ATOMS", "Environments", "Filters", "Molecules", "parse", "parse_all", "split_ions"]
+__all__ = ["Filters", "Molecules", "parse_all", "positions_in", "split_ions"]

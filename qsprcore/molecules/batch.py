@@ -7,6 +7,8 @@ from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from rdkit import Chem, rdBase
 from rdkit.Chem import rdFingerprintGenerator, rdMolDescriptors
 
@@ -53,6 +55,8 @@ class Molecules:
         return len(self.graphs)
 
     def take(self, indices: Sequence[int]) -> "Molecules":
+        if list(indices) == list(range(len(self))):
+            return self  # with the views computed so far
         return Molecules(
             [self.texts[index] for index in indices],
             [self.graphs[index] for index in indices],
@@ -138,3 +142,9 @@ def parse_all(cells: Iterable[object]) -> tuple[Molecules, dict[int, str]]:
                 texts.append(text)
                 rows.append(row)
     return Molecules(texts, graphs, rows), reasons
+
+
+def positions_in(vocabulary: np.ndarray, ids: np.ndarray) -> np.ndarray:
+    """Where each id is in a vocabulary; `len(vocabulary)` for one that is not in it."""
+    found = pc.index_in(pa.array(ids), value_set=pa.array(vocabulary))
+    return found.fill_null(len(vocabulary)).to_numpy()

@@ -43,9 +43,7 @@ class Filters:
             molecules = _parents(molecules)
         faults = list(map(self._fault, molecules.elements, molecules.masses))
         reasons = {int(row): why for row, why in zip(molecules.rows, faults, strict=True) if why}
-        if reasons:
-            molecules = molecules.take([index for index, why in enumerate(faults) if not why])
-        return molecules, reasons
+        return molecules.take([index for index, why in enumerate(faults) if not why]), reasons
 
     def _fault(self, elements: dict[str, int], mass: float) -> str | None:
         if self.elements and (others := elements.keys() - {"H", *self.elements}):

@@ -1,0 +1,121 @@
+"""Several featurizers and a user's own numeric columns, as one matrix with named columns."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from qsprcore.errors import InputError, unknown
+from qsprcore.estimators import from_spec
+from qsprcore.features import FEATURIZERS
+from qsprcore.features.base import Computed, Featurizer, to_float32
+from qsprcore.features.cache import compute_cached
+from qsprcore.molecules import Molecules
+
+OWN_COLUMN = "column"
+
+
+@dataclass
+class FeatureSet:
+    """Features by the spec that a user wrote for them, such as `morgan:radius=3`.
+
+    Attributes
+    ----------
+    featurizers
+        By spec.
+    own_columns
+        The names of the input's own columns, by spec.
+    """
+
+    featurizers: dict[str, Featurizer]
+    own_columns: dict[str, str]
+
+    @classmethod
+    def parse(cls, specs: Sequence[str], columns: Sequence[str] = ()) -> "FeatureSet":
+        """A spec names a featurizer or one of `columns`; `column:NAME` is always the latter."""
+        featurizers, own_columns = {}, {}
+        by_loose_name = {name.strip().casefold(): name for name in columns}
+        for spec in dict.fromkeys(specs):
+            name = spec.removeprefix(f"{OWN_COLUMN}:")
+            if spec.partition(":")[0] in FEATURIZERS:
+                featurizers[spec] = from_spec("feature", spec, FEATURIZERS).fit()
+            elif name in columns:
+                own_columns[spec] = name
+            elif name.strip().casefold() in by_loose_name:
+                own_columns[spec] = by_loose_name[name.strip().casefold()]
+            else:
+                raise unknown("feature or column", name, [*FEATURIZERS, *columns])
+        return cls(featurizers, own_columns)
+
+    @cached_property
+    def sources(self) -> dict[str, tuple[str, str]]:
+        """For each column of the matrix, its spec and its name there."""
+        sources, uses = {}, dict.fromkeys(FEATURIZERS, 0)
+        for spec, featurizer in self.featurizers.items():
+            uses[featurizer.name] += 1
+            prefix = featurizer.name + (f"_{n}" if (n := uses[featurizer.name]) > 1 else "")
+            sources |= {f"{prefix}_{name}": (spec, name) for name in featurizer.names()}
+        return sources | {f"{OWN_COLUMN}_{c}": (spec, c) for spec, c in self.own_columns.items()}
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.sources)
+
+    @property
+    def chunk_rows(self) -> int:
+        return min((f.chunk_rows for f in self.featurizers.values()), default=Featurizer.chunk_rows)
+
+    @property
+    def seconds(self) -> float:
+        return max((f.seconds for f in self.featurizers.values()), default=Featurizer.seconds)
+
+    def compute_all(self, molecules: Molecules, rows: pa.Table) -> Computed:
+        """Every column, through the cache. `rows` is the table that the molecules came from."""
+        return self._assemble(
+            molecules, rows, self.names, lambda featurizer, _: compute_cached(featurizer, molecules)
+        )
+
+    def compute(self, molecules: Molecules, rows: pa.Table, names: Sequence[str]) -> Computed:
+        """Only the columns called `names`, past the cache."""
+        return self._assemble(
+            molecules, rows, names, lambda featurizer, own: featurizer.compute(molecules, own)
+        )
+
+    def _assemble(
+        self,
+        molecules: Molecules,
+        rows: pa.Table,
+        names: Sequence[str],
+        compute: Callable[[Featurizer, list[str]], Computed],
+    ) -> Computed:
+        wanted: dict[str, dict[int, str]] = {}
+        for position, name in enumerate(names):
+            if name not in self.sources:
+                raise InputError(f"The feature {name!r} does not exist in the installed libraries.")
+            spec, own_name = self.sources[name]
+            wanted.setdefault(spec, {})[position] = own_name
+        values, failures = np.empty((len(molecules), len(names)), np.float32), dict[int, str]()
+        for spec, block in wanted.items() if len(molecules) else ():
+            if spec in self.featurizers:
+                computed = compute(self.featurizers[spec], list(block.values()))
+            else:
+                computed = _own_column(rows, self.own_columns[spec], molecules.rows)
+            values[:, _as_index(list(block))] = to_float32(computed.values)
+            failures = computed.failures | failures
+        return Computed(values, failures)
+
+
+def _as_index(positions: list[int]) -> slice | list[int]:
+    """A slice where possible, since it copies many times faster than a list."""
+    first, last = positions[0], positions[-1]
+    return slice(first, last + 1) if last - first + 1 == len(positions) else positions
+
+
+def _own_column(rows: pa.Table, column: str, positions: np.ndarray) -> Computed:
+    from qsprcore.tables import read_numbers
+
+    values, reasons = read_numbers(rows[column].take(positions), column=column)
+    failures = {index: f"{column}: {reason}" for index, reason in enumerate(reasons) if reason}
+    return Computed(values[:, None], failures)
