@@ -5,8 +5,7 @@
 
 from qsprcore.engine.calls import Crashed, Shared
 from qsprcore.engine.checkpoints import Checkpoints
-from qsprcore.engine.cluster import Cluster
-from qsprcore.engine.connecting import connect
+from qsprcore.engine.cluster import Cluster, connect
 from qsprcore.engine.rows import Chunk, RowWork, run_isolated
 from qsprcore.engine.runs import Interrupted, Run, open_run, read_record
 

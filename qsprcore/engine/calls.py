@@ -6,9 +6,9 @@ import pickle
 import tempfile
 import uuid
 import weakref
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, MutableMapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import cloudpickle
 
@@ -37,7 +37,7 @@ class Parcel:
     A matrix is thus in memory once per worker, and a killed process leaves nothing behind.
     """
 
-    here: "weakref.WeakValueDictionary[str, Parcel]" = weakref.WeakValueDictionary()
+    here: ClassVar[MutableMapping[str, "Parcel"]] = weakref.WeakValueDictionary()
 
     def __init__(self, label: Label, pieces: Iterable[tuple[int, bytes | memoryview]]) -> None:
         self.label = label

@@ -4,25 +4,49 @@ import asyncio
 import uuid
 from contextlib import suppress
 
-from distributed import Client
-
+from qsprcore.engine.calls import Crashed
+from qsprcore.engine.cluster import connect
+from qsprcore.engine.crew import Crew
 from qsprcore.engine.versions import installed_versions
-from qsprcore.errors import InputError
+from qsprcore.errors import InputError, QsprError
 from qsprcore.storage import Folder, locate
 
+SECONDS = 120
 # Only the driver uses these, or a task that says for itself what is missing.
 MAY_BE_ABSENT = ("optuna", "gensim", "keras", "tensorflow", "jax", "tblite", "pyscf")
 
 
-def check_workers(client: Client, reads: list[str], writes: Folder | None) -> None:
+def check_cluster(name: str, reads: list[str], out: str | None) -> str:
+    """Check as before a job, also that a task runs, and describe the cluster."""
+    with connect(name) as cluster, cluster.pool() as pool:
+        # A local cluster's own check is free, since it takes the driver's view for granted.
+        check_workers(pool.crew, reads, Folder(out) if out else None)
+        pool.submit(None, installed_versions)
+        for _, result in pool:
+            if isinstance(result, Crashed):
+                raise QsprError(f"An empty task {result.reason}.")
+        return cluster.description
+
+
+def check_workers(crew: Crew, reads: list[str], writes: Folder | None) -> None:
     """Ask every worker at once, beside its tasks, so that a busy cluster answers too."""
-    sizes = {_absolute(location): _size(location) for location in reads}
+    sizes = {}
+    for location in reads:
+        try:
+            sizes[str(Folder(location))] = _size(location)
+        except FileNotFoundError:
+            raise InputError(f"{location} does not exist.") from None
+    crew.wait_for_one()
     token = f".check-{uuid.uuid4().hex}.tmp"
     if writes:
         writes.write(token, b"")
     try:
         store = str(writes) if writes else None
-        replies = client.run(_inspect, installed_versions(), sizes, store, token, on_error="return")
+        replies = crew.ask(_inspect, installed_versions(), sizes, store, token, seconds=SECONDS)
+    except TimeoutError:
+        raise QsprError(
+            f"Some worker could not look at the input and the store within {SECONDS} s."
+        ) from None
     finally:
         if writes:
             with suppress(OSError):
@@ -34,10 +58,6 @@ def check_workers(client: Client, reads: list[str], writes: Folder | None) -> No
             problem = f"cannot run qsprcore ({problem}). Install the driver's environment there."
         if problem:
             raise InputError(f"The worker at {worker} {problem}")
-
-
-def _absolute(location: str) -> str:
-    return str(Folder(location))
 
 
 def _size(location: str) -> int:

@@ -1,11 +1,14 @@
-"""What a workflow sees of a cluster."""
+"""What a workflow sees of a cluster. Dask is imported only once there is one."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from qsprcore.engine.calls import Parcel, Shared
 from qsprcore.engine.rows import Chunk, RowTask, RowWork, uncrashed
+from qsprcore.engine.signals import unwind_on_termination
+from qsprcore.errors import InputError
 from qsprcore.storage import Folder
 
 if TYPE_CHECKING:
@@ -18,11 +21,17 @@ C = TypeVar("C", bound=Chunk)
 class Cluster:
     """Made by `connect`. A slot runs one task at a time, in a process of its own, on one core."""
 
-    def __init__(self, crew: "Crew", description: str, *, in_process: bool = False) -> None:
-        self.description = description
+    def __init__(self, crew: "Crew", name: str, *, in_process: bool = False) -> None:
+        self._name = name
         self._crew = crew
         self._in_process = in_process
         self._parcels: dict[str, Parcel] = {}
+
+    @property
+    def description(self) -> str:
+        bound = "up to " if self._crew.plan.slots else ""
+        gpus = f" and {self.gpu_slots} GPU{'s' * (self.gpu_slots > 1)}" if self.gpu_slots else ""
+        return f"{self._name}, {bound}{self.slots} slot{'s' * (self.slots != 1)}{gpus}"
 
     @property
     def slots(self) -> int:
@@ -72,8 +81,7 @@ class Cluster:
         if not self._in_process:
             from qsprcore.engine.checks import check_workers
 
-            self._crew.wait_for_one()
-            check_workers(self._crew.client, list(reads), writes)
+            check_workers(self._crew, list(reads), writes)
 
     def close(self) -> None:
         for key in list(self._parcels):
@@ -83,4 +91,24 @@ class Cluster:
         from qsprcore.engine.depot import withdraw
 
         if self._parcels.pop(key, None) and not self._in_process:
-            withdraw(self._crew.client, key)
+            withdraw(self._crew, key)
+
+
+@contextmanager
+def connect(cluster: str = "local", workers: int | None = None) -> Iterator[Cluster]:
+    """Start or join a cluster, and leave nothing of ours running afterwards.
+
+    Parameters
+    ----------
+    cluster
+        A profile's name or file, a scheduler's address, or a scheduler file. With ``"local"``,
+        the caller's own Dask client is used if there is one, and left open.
+    workers
+        The number of slots to start; by default what the profile or the machine gives.
+    """
+    from qsprcore.engine.clients import open_cluster
+
+    if workers is not None and workers < 1:
+        raise InputError(f"--workers is {workers}, but must be 1 or more.")
+    with unwind_on_termination(), open_cluster(str(cluster), workers) as connected:
+        yield connected

@@ -5,6 +5,7 @@ that already hold them.
 """
 
 import threading
+from contextlib import suppress
 from typing import Any
 
 from distributed import Client, Scheduler, SchedulerPlugin, Worker
@@ -12,6 +13,7 @@ from distributed.protocol import to_serialize
 from distributed.utils import sync
 
 from qsprcore.engine.calls import Label, Parcel, surplus
+from qsprcore.engine.crew import TELL_SECONDS, Crew
 
 PIECE_BYTES = 16 * 2**20
 
@@ -56,9 +58,12 @@ def deposit(client: Client, parcel: Parcel) -> None:
         client.sync(put, owner=client.id, key=parcel.label.key, offset=offset, piece=piece)
 
 
-def withdraw(client: Client, key: str) -> None:
-    client.sync(client.scheduler.parcel_drop, key=key)
-    client.run(_forget, key, on_error="ignore")
+def withdraw(crew: Crew, key: str) -> None:
+    if not crew.is_connected:
+        return
+    with suppress(OSError):  # the scheduler is gone, and the parcel with it
+        crew.client.sync(crew.client.scheduler.parcel_drop, key=key, callback_timeout=TELL_SECONDS)
+    crew.tell(_forget, key)
 
 
 def _forget(key: str) -> None:

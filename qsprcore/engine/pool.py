@@ -43,7 +43,7 @@ class Pool:
     """
 
     def __init__(self, crew: Crew) -> None:
-        self._crew = crew
+        self.crew = crew
         self._waiting: dict[bool, deque[_Entry]] = {False: deque(), True: deque()}
         self._flying: dict[bool, dict[Future, _Entry]] = {False: {}, True: {}}
         self._landed: queue.SimpleQueue[tuple[Future, Any]] = queue.SimpleQueue()
@@ -71,7 +71,7 @@ class Pool:
         self.add(tag, Call.of(function, *args), gpu=gpu)
 
     def add(self, tag: Any, task: Call | RowTask, *, gpu: bool = False) -> None:
-        gpu = gpu and self._crew.gpu_slots > 0
+        gpu = gpu and self.crew.gpu_slots > 0
         self._waiting[gpu].append(_Entry(tag, task, gpu))
 
     def room(self, gpu: bool = False) -> int:
@@ -80,7 +80,7 @@ class Pool:
 
     def __iter__(self) -> Iterator[tuple[Any, Any]]:
         while len(self):
-            self._crew.watch(cpu=bool(self._flying[False]), gpu=bool(self._flying[True]))
+            self.crew.watch(cpu=bool(self._flying[False]), gpu=bool(self._flying[True]))
             for gpu in (False, True):
                 self._launch(gpu)
             try:
@@ -95,7 +95,7 @@ class Pool:
                 yield entry.tag, result_of(outcome)
 
     def _window(self, gpu: bool) -> int:
-        return TASKS_PER_SLOT * max(1, self._crew.gpu_slots if gpu else self._crew.slots)
+        return TASKS_PER_SLOT * max(1, self.crew.gpu_slots if gpu else self.crew.slots)
 
     def _launch(self, gpu: bool) -> None:
         waiting, flying, window = self._waiting[gpu], self._flying[gpu], self._window(gpu)
@@ -107,17 +107,17 @@ class Pool:
         self._launches += 1
         # The tasks carry their input, which Dask would take for a mistake.
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
-            futures = self._crew.client.map(
+            futures = self.crew.client.map(
                 run_task,
                 [entry.task for entry in entries],
                 key=[f"qspr-{uuid.uuid4().hex}" for _ in entries],
                 priority=-self._launches,
-                resources=self._crew.resources(gpu),
+                resources=self.crew.resources(gpu),
                 gpu=gpu,
             )
         flying.update(zip(futures, entries, strict=True))
         for future in futures:
-            self._crew.client.loop.add_callback(self._collect, future)
+            self.crew.client.loop.add_callback(self._collect, future)
 
     async def _collect(self, future: Future) -> None:
         """Fetch an outcome in the background, so that the caller's thread never waits for one."""
@@ -129,7 +129,7 @@ class Pool:
 
     def _resubmit_or_raise(self, entry: _Entry, error: BaseException) -> None:
         if isinstance(error, FutureCancelledError | CancelledError | CommClosedError):
-            self._crew.require_scheduler()
+            self.crew.require_scheduler()
         elif not isinstance(error, KilledWorker):
             raise error
         entry.resubmissions += 1

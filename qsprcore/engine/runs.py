@@ -150,7 +150,7 @@ def _record_for(folder: Folder, request: dict[str, Any]) -> dict[str, Any]:
     if record["status"] != "done":
         then, now = record["versions"], installed_versions()
         both = [name for name in NUMERICAL if name in then and name in now]
-        changes += _changes(*({name: versions[name] for name in both} for versions in (then, now)))
+        changes += [change for name in both for change in _changes(then[name], now[name], name)]
     if changes:
         listed = "; ".join(changes[:MAX_LISTED_CHANGES])
         raise InputError(f"{folder} holds a different run: {listed}. Choose another --out.")
