@@ -106,7 +106,7 @@ class CounterPropagation(TreeGrower, Learner):
             order = random.choice(len(rows), min(len(rows), MAX_ROWS_PER_CYCLE), replace=False)
             for row in rows[order, :, None]:
                 gaps = row - neurons
-                winner = np.vecdot(gaps[:-1], gaps[:-1], axis=0).argmin()
+                winner = np.square(gaps[:-1]).sum(axis=0).argmin()
                 neurons += pulls[winner] * gaps
         return neurons
 

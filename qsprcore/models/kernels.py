@@ -46,7 +46,7 @@ class KernelLearner(Learner):
                 f" kernel matrix needs {8 * len(X) ** 2 / 1e9:.1f} GB. Use xgboost or dnn."
             )
         self.means_, factors = column_scaling(X)
-        self.factors_ = factors / np.sqrt(max(1, np.count_nonzero(factors)))
+        self.factors_ = factors / np.sqrt(np.count_nonzero(factors) or 1)
 
     def _scaled(self, X: np.ndarray) -> np.ndarray:
         return (X - self.means_) * self.factors_

@@ -33,7 +33,7 @@ class TreeGrower:
         check_number(self, "cp", 0, 1)
 
     def _grow(self, X: np.ndarray, y: np.ndarray) -> Any:
-        """A scikit-learn `tree_`. Its values are in the unit of `y`, its impurities in variances."""
+        """A scikit-learn `tree_` with values in the unit of `y`, and impurity 1 at the root."""
         from sklearn.tree import DecisionTreeRegressor
 
         mean, deviation = y.mean(), y.std() or 1.0

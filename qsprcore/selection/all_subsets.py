@@ -118,7 +118,7 @@ class _Search:
         variances = 1 - (loadings**2).sum(axis=0)
         first, second = self._promising_pairs(base, loadings, with_y, rss - self._bound)
         if len(first):
-            shared = np.vecdot(loadings[:, first], loadings[:, second], axis=0)
+            shared = (loadings[:, first] * loadings[:, second]).sum(axis=0)
             covariances = pool.correlations[first, second] - shared
             gains = pair_gains(variances, with_y, first, second, covariances)
             bases = np.tile(np.array(base, dtype=np.intp), (len(first), 1))

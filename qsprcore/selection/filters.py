@@ -58,7 +58,7 @@ def distinct_columns(units: np.ndarray, y: np.ndarray, threshold: float) -> np.n
     # Rounding lets the first of two equivalent columns win on any machine.
     closeness = np.abs(y @ units / (np.linalg.norm(y) or 1)).round(7)
     order = np.argsort(-closeness, kind="stable")
-    waiting = order[units.any(axis=0)[order]]
+    waiting = order[np.count_nonzero(units, axis=0)[order] > 0]
     kept: list[int] = []
     while len(waiting):
         leaders = waiting[:BLOCK_COLUMNS]
