@@ -8,6 +8,7 @@ import io
 import mmap
 import os
 import pickle
+import resource
 import signal
 import socket
 import sys
@@ -63,6 +64,7 @@ def serve(descriptor: int, lifeline: int) -> None:
     # Stopping is the parent's business. A signal to the whole job must not look like a crash.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # finding a bad row takes several crashes
     die_with_parent(lifeline)
     channel = socket.socket(fileno=descriptor)
     parent = Connection(os.dup(descriptor))

@@ -150,6 +150,8 @@ def _running(
     try:
         yield cluster
     finally:
+        # Dask would spend half a minute calling a scheduler that a client has shut down.
+        cluster.shutdown_scheduler = cluster.scheduler.status == Status.running
         cluster.close()
         for worker in started:
             stop_idle_children(worker)

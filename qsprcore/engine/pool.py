@@ -20,6 +20,7 @@ from qsprcore.engine.slots import run_task
 from qsprcore.errors import QsprError
 
 TASKS_PER_SLOT = 3
+REFILL_BELOW = 0.85  # of the window, since a batch of tasks costs Dask less than single ones
 WATCH_SECONDS = 1.0
 # Dask gives a task up after four lost workers, which pre-emption alone can cause. Only a task
 # that is there each time, this many times over, is the likely reason for the losses.
@@ -100,8 +101,7 @@ class Pool:
     def _launch(self, gpu: bool) -> None:
         waiting, flying, window = self._waiting[gpu], self._flying[gpu], self._window(gpu)
         count = min(len(waiting), window - len(flying))
-        # While results wait to be handed out, let the next tasks gather: a batch is cheaper.
-        if count < 1 or (count < window // TASKS_PER_SLOT and not self._landed.empty()):
+        if count < 1 or len(flying) > window * REFILL_BELOW:
             return
         entries = [waiting.popleft() for _ in range(count)]
         self._launches += 1
