@@ -1,0 +1,158 @@
+"""CSV, TSV and .smi files, streamed. Every cell is text, as typed.
+
+Arrow reads a block whose lines are all plain rows of one width. Any other block is read row by
+row, which can pad a short row and name the line of a broken one.
+"""
+
+import csv
+import io
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import IO
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv as arrow_csv
+
+from qsprcore.errors import InputError
+from qsprcore.tables.files import File, fingerprint, open_text
+from qsprcore.tables.header import filled, fitted
+from qsprcore.tables.layout import SPACES, Layout, find_layout, split_words
+from qsprcore.tables.smiles_column import looks_like_smiles
+from qsprcore.tables.table import (
+    Loader,
+    Table,
+    carried,
+    check_same_columns,
+    text_schema,
+    text_table,
+)
+
+BLOCK_CHARACTERS = 1 << 20
+
+
+class TextTable(Table):
+    def __init__(self, name: str, files: Sequence[File], smiles: str | None) -> None:
+        self._layouts = [find_layout(file, smiles) for file in files]
+        check_same_columns({str(layout.file): layout.names for layout in self._layouts})
+        estimates = [layout.estimated_rows for layout in self._layouts]
+        rows = None if None in estimates else sum(filter(None, estimates))
+        super().__init__(name, text_schema(self._layouts[0].names), rows)
+
+    def fingerprint(self) -> str:
+        return fingerprint([layout.file for layout in self._layouts])
+
+    def _loaders(self, rows: int) -> Iterator[tuple[int, Loader]]:
+        blocks = chain.from_iterable(map(_read_blocks, self._layouts))
+        return carried((block.select(self.schema.names) for block in blocks), rows)
+
+
+def _read_blocks(layout: Layout) -> Iterator[pa.Table]:
+    with open_text(layout.file, layout.encoding) as stream:
+        for _ in range(layout.skipped_lines):
+            stream.readline()
+        line = layout.skipped_lines + 1
+        while block := stream.read(BLOCK_CHARACTERS) + stream.readline():
+            block = block if block.endswith("\n") else f"{block}\n"
+            lines = block.count("\n")
+            table = _read_plain_block(block, lines, layout)
+            if table is None:
+                table, lines = _read_row_by_row(block, stream, line, layout)
+            line += lines
+            yield _without_empty_rows(table)
+
+
+def _read_plain_block(block: str, lines: int, layout: Layout) -> pa.Table | None:
+    """The block's rows, or None unless each of its lines is one row."""
+    spaced = layout.separator == SPACES
+    if spaced:
+        block = block.replace("\t", " ")
+        irregular = "|" in block or "  " in block or "\n " in block or block.startswith(" ")
+    else:
+        irregular = '"' in block and f'{layout.separator} "' in block
+    if irregular:
+        return None
+    content = block.encode()
+    width = len(layout.names)
+    try:
+        table = arrow_csv.read_csv(
+            pa.BufferReader(content),
+            arrow_csv.ReadOptions(
+                use_threads=False, block_size=len(content) + 1, autogenerate_column_names=True
+            ),
+            arrow_csv.ParseOptions(
+                delimiter=layout.separator,
+                quote_char=False if spaced else '"',
+                ignore_empty_lines=False,
+            ),
+            arrow_csv.ConvertOptions(
+                check_utf8=False, column_types={f"f{i}": pa.string() for i in range(width)}
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    columns, surplus = table.columns[:width], table.columns[width:]
+    if (
+        table.num_rows != lines
+        or any(column.type != pa.null() for column in surplus)
+        or columns[-1][-1].as_py().endswith("\n")  # the last line leaves a quote open
+    ):
+        return None
+    blanks = [pa.repeat("", lines) for _ in range(width - len(columns))]
+    return pa.Table.from_arrays(columns + blanks, names=layout.names)
+
+
+def _read_row_by_row(
+    block: str, stream: IO[str], first_line: int, layout: Layout
+) -> tuple[pa.Table, int]:
+    """The rows and the number of lines read: a quoted cell may run on past the block."""
+    lines = io.StringIO(block).readlines()
+    width, schema = len(layout.names), text_schema(layout.names)
+    if layout.separator == SPACES:
+        words = (split_words(line, width) for line in lines)
+        return text_table([row + [""] * (width - len(row)) for row in words], schema), len(lines)
+
+    def supply() -> Iterator[str]:
+        yield from lines
+        for line in stream:
+            lines.append(line)
+            yield line
+
+    padded = f'{layout.separator} "' in block
+    reader = csv.reader(supply(), delimiter=layout.separator, skipinitialspace=padded)
+    rows = []
+    while (start := reader.line_num) < len(lines):
+        try:
+            row = next(reader)
+            if '"' in lines[start] and any("\n" in cell for cell in row):
+                _check_quotes(lines[start : reader.line_num], layout)
+        except csv.Error as error:
+            raise InputError(
+                f"{layout.file}, line {first_line + start}, has a stray quote that would swallow "
+                f'the rows below it: {lines[start].strip():.80}\nRemove it, or write it as "" '
+                "inside a quoted cell."
+            ) from error
+        if len(row) != width and filled(row):
+            row = fitted(row, width, f"{layout.file}, line {first_line + start},")
+        if len(row) == width:
+            rows.append(row)
+    return text_table(rows, schema), len(lines)
+
+
+def _check_quotes(lines: list[str], layout: Layout) -> None:
+    """Raise `csv.Error` unless these lines are one row with a line break in a quoted cell."""
+    next(csv.reader(lines, delimiter=layout.separator, skipinitialspace=True, strict=True))
+    for line in lines[1:]:
+        cells = line.replace('"', "").split(layout.separator)
+        if len(cells) >= len(layout.names) and any(map(looks_like_smiles, cells)):
+            raise csv.Error
+
+
+def _without_empty_rows(table: pa.Table) -> pa.Table:
+    empty = None
+    for column in table.columns:
+        blank = pc.or_(pc.equal(column, ""), pc.ascii_is_space(column))
+        empty = blank if empty is None else pc.and_(empty, blank)
+        if not pc.any(empty).as_py():
+            return table
+    return table.filter(pc.invert(empty))
