@@ -10,16 +10,19 @@ from qsprcore.numerics.least_squares import k_index, with_target
 from qsprcore.numerics.parameters import check_number, check_whole
 from qsprcore.selection.base import Selector
 from qsprcore.selection.filters import MAX_CORRELATION
-from qsprcore.selection.pool import Pool, pair_gains
+from qsprcore.selection.pool import MAX_LEVERAGE, Pool, pair_gains
 
 MAX_SUBSETS = 5 * 10**9
 MAX_SCANS = 200_000
-MAX_EXACT_FITS = 500_000
+SHORTLIST = 100_000
 SCAN_ROWS = 64
 
 
 class AllSubsets(Selector):
     """The linear model of up to `size` descriptors with the highest leave-one-out Q2.
+
+    Every subset's R2 is examined, and the 100,000 best of each size are fitted in that order.
+    Q2 is below R2, so the result is exact once R2 falls below the best Q2 so far.
 
     Parameters
     ----------
@@ -31,7 +34,7 @@ class AllSubsets(Selector):
         The QUIK rule: a model of several descriptors needs Kxy - Kxx of at least this.
         -1 turns it off.
     max_leverage
-        No model may give one row more leverage than this, or than h* if that is higher.
+        No model may give one row more leverage than this (see `Pool.leverage_limits`).
 
     Attributes
     ----------
@@ -47,7 +50,7 @@ class AllSubsets(Selector):
         size: int = 3,
         threshold: float = MAX_CORRELATION,
         quik: float = 0.05,
-        max_leverage: float = 0.8,
+        max_leverage: float = MAX_LEVERAGE,
     ) -> None:
         self.size = size
         self.threshold = threshold
@@ -64,12 +67,30 @@ class AllSubsets(Selector):
         pool = Pool(X, y, self.threshold, self.max_leverage)
         sizes = range(1, pool.largest_size(self.size) + 1)
         _refuse_too_many(len(pool), sizes)
-        winners = [_Search(pool, self.quik).run(size) for size in sizes]
+        winners = [self._best(pool, size) for size in sizes]
         self.path_ = [pool.describe(subset) for subset in winners if subset is not None]
         if not self.path_:
             return pool.columns[:1]
         # Of models that differ only by rounding, the smallest wins.
         return np.array(max(self.path_, key=lambda model: round(model["q2"], 10))["columns"])
+
+    def _best(self, pool: Pool, size: int) -> np.ndarray | None:
+        subsets, rss = _shortlist(pool, size)
+        best, lowest = None, np.inf
+        for batch in pool.batches(rss):
+            if rss[batch[0]] >= lowest:
+                break
+            allowed = subsets[batch][self._passes_quik(pool, subsets[batch])]
+            press = pool.press(allowed)
+            if press.min(initial=np.inf) < lowest:
+                best, lowest = allowed[press.argmin()], press.min()
+        return best
+
+    def _passes_quik(self, pool: Pool, subsets: np.ndarray) -> np.ndarray:
+        if subsets.shape[1] == 1:
+            return np.ones(len(subsets), dtype=bool)
+        among = pool.correlations[subsets[:, :, None], subsets[:, None, :]]
+        return k_index(with_target(among, pool.with_y[subsets])) - k_index(among) >= self.quik
 
 
 def _refuse_too_many(descriptors: int, sizes: range) -> None:
@@ -85,85 +106,58 @@ def _refuse_too_many(descriptors: int, sizes: range) -> None:
             )
 
 
-class _Search:
-    """The subset of one size with the lowest PRESS.
+def _shortlist(pool: Pool, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """The subsets of lowest RSS, and that RSS, from the correlations alone."""
+    if size == 1:
+        return np.arange(len(pool))[:, None], 1 - pool.with_y**2
+    parts, held, cutoff = [], 0, np.inf
+    for base in combinations(range(len(pool) - 2), size - 2):
+        parts.append(_completions(pool, base, cutoff))
+        held += len(parts[-1][1])
+        if held > 2 * SHORTLIST:
+            parts, held = [_lowest(parts)], SHORTLIST
+            cutoff = parts[0][1].max()
+    return _lowest(parts)
 
-    PRESS is never below RSS, and RSS follows from the correlations alone. So only the subsets
-    whose RSS is below the best PRESS so far are fitted to the rows.
-    """
 
-    def __init__(self, pool: Pool, quik: float) -> None:
-        self.pool, self.quik = pool, quik
-        self.best: np.ndarray | None = None
-        self.press = np.inf
-        self.fits = 0
+def _lowest(parts: list[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:
+    subsets, rss = map(np.concatenate, zip(*parts, strict=True))
+    kept = np.argpartition(rss, SHORTLIST)[:SHORTLIST] if len(rss) > SHORTLIST else slice(None)
+    return subsets[kept], rss[kept]
 
-    def run(self, size: int) -> np.ndarray | None:
-        if size == 1:
-            self._try(np.arange(len(self.pool))[:, None], 1 - self.pool.with_y**2)
-        else:
-            for base in combinations(range(len(self.pool) - 2), size - 2):
-                self._scan(base)
-        return self.best
 
-    @property
-    def _bound(self) -> float:
-        """The RSS to beat: every leverage is at least 1 / rows, and Q2 ties at 12 decimals."""
-        return self.press * (1 - 1 / self.pool.rows) ** 2 - 1e-12
+def _completions(pool: Pool, base: tuple[int, ...], cutoff: float) -> tuple[np.ndarray, np.ndarray]:
+    """`base` with each pair of later descriptors that brings RSS below `cutoff`; and that RSS."""
+    loadings, with_y, rss = pool.remainder(base)
+    start = max(base, default=-1) + 1
+    if rss > cutoff:
+        # A pair with covariances M, and c with the target, adds more than g to R2 exactly when
+        # M - c c' / g is not positive definite. That test is far cheaper than the gain itself.
+        factors = np.vstack([loadings, with_y / np.sqrt(rss - cutoff)])
+        first, second = _indefinite_pairs(pool.correlations, factors, start)
+    else:
+        first, second = start + np.array(np.triu_indices(len(pool) - start, 1))
+    shared = (loadings[:, first] * loadings[:, second]).sum(axis=0)
+    variances, covariances = (
+        1 - (loadings**2).sum(axis=0),
+        pool.correlations[first, second] - shared,
+    )
+    bases = np.tile(np.array(base, dtype=np.intp), (len(first), 1))
+    gains = pair_gains(variances, with_y, first, second, covariances)
+    return np.column_stack([bases, first, second]), rss - gains
 
-    def _scan(self, base: tuple[int, ...]) -> None:
-        """Try `base` with every pair of the descriptors that come after it."""
-        pool = self.pool
-        loadings, with_y, rss = pool.remainder(base)
-        variances = 1 - (loadings**2).sum(axis=0)
-        first, second = self._promising_pairs(base, loadings, with_y, rss - self._bound)
-        if len(first):
-            shared = (loadings[:, first] * loadings[:, second]).sum(axis=0)
-            covariances = pool.correlations[first, second] - shared
-            gains = pair_gains(variances, with_y, first, second, covariances)
-            bases = np.tile(np.array(base, dtype=np.intp), (len(first), 1))
-            self._try(np.column_stack([bases, first, second]), rss - gains)
 
-    def _promising_pairs(
-        self, base: tuple[int, ...], loadings: np.ndarray, with_y: np.ndarray, needed: float
-    ) -> np.ndarray:
-        """The pairs after `base` that add at least `needed` to R2; shape (2, pairs).
-
-        A pair with covariance matrix M and target covariances c does so exactly when
-        M - c c' / needed is not positive definite, which one matrix product tells for all.
-        """
-        start, end = max(base, default=-1) + 1, len(self.pool)
-        if needed <= 0:
-            return start + np.array(np.triu_indices(end - start, 1))
-        factors = np.vstack([loadings, with_y / np.sqrt(needed)])
-        diagonal = np.maximum(1 - (factors**2).sum(axis=0), 0)
-        pairs = [np.empty((2, 0), dtype=np.intp)]
-        for top in range(start, end - 1, SCAN_ROWS):
-            rows = slice(top, top + SCAN_ROWS)
-            block = factors[:, rows].T @ factors[:, top:]
-            block -= self.pool.correlations[rows, top:]
-            block *= block
-            hits = np.flatnonzero(block >= diagonal[rows, None] * diagonal[top:])
-            found = top + np.array(np.divmod(hits, end - top))
-            pairs.append(found[:, found[0] < found[1]])
-        return np.hstack(pairs)
-
-    def _try(self, subsets: np.ndarray, rss: np.ndarray) -> None:
-        for batch in self.pool.batches(rss):
-            if rss[batch[0]] >= self._bound:
-                return
-            press = self.pool.press(subsets[batch])
-            better = np.flatnonzero(press < self.press)
-            better = better[self._passes_quik(subsets[batch[better]])]
-            if len(better):
-                winner = better[press[better].argmin()]
-                self.best, self.press = subsets[batch[winner]].copy(), press[winner]
-            self.fits += len(batch)
-            if self.fits > MAX_EXACT_FITS:
-                return
-
-    def _passes_quik(self, subsets: np.ndarray) -> np.ndarray:
-        if subsets.shape[1] == 1:
-            return np.ones(len(subsets), dtype=bool)
-        among = self.pool.correlations[subsets[:, :, None], subsets[:, None, :]]
-        return k_index(with_target(among, self.pool.with_y[subsets])) - k_index(among) >= self.quik
+def _indefinite_pairs(correlations: np.ndarray, factors: np.ndarray, start: int) -> np.ndarray:
+    """The pairs from `start` on for which `correlations - factors.T @ factors` is not definite."""
+    end = len(correlations)
+    diagonal = np.maximum(1 - (factors**2).sum(axis=0), 0)
+    pairs = []
+    for top in range(start, end, SCAN_ROWS):
+        rows = slice(top, top + SCAN_ROWS)
+        block = factors[:, rows].T @ factors[:, top:]
+        block -= correlations[rows, top:]
+        block *= block
+        hits = np.flatnonzero(block >= diagonal[rows, None] * diagonal[top:])
+        found = top + np.array(np.divmod(hits, end - top))
+        pairs.append(found[:, found[0] < found[1]])
+    return np.hstack(pairs)

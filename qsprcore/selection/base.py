@@ -9,14 +9,15 @@ from sklearn.base import TransformerMixin
 from qsprcore.errors import InputError
 from qsprcore.estimators import Estimator
 from qsprcore.numerics.missing import column_medians, impute
+from qsprcore.numerics.scaling import unit_columns
 
 
 class Selector(TransformerMixin, Estimator, ABC):
     """A scikit-learn transformer that keeps some columns, chosen from the rows given to `fit`.
 
     Missing values count as their column's median while choosing, as they do in a learner, and
-    `transform` leaves them missing. When no column qualifies the first is kept, so that there is
-    always something to fit a learner to.
+    `transform` leaves them missing. When no column qualifies, the one closest to the target is
+    kept, so that there is always something to fit a learner to.
 
     Attributes
     ----------
@@ -35,8 +36,11 @@ class Selector(TransformerMixin, Estimator, ABC):
         self.check()
         X = np.asarray(X, dtype=np.float32)
         self.n_features_in_ = X.shape[1]
-        chosen = self._select(impute(X, column_medians(X)), np.asarray(y, dtype=np.float64))
-        self.columns_ = np.unique(chosen) if len(chosen) else np.zeros(1, dtype=np.intp)
+        X, y = impute(X, column_medians(X)), np.asarray(y, dtype=np.float64)
+        chosen = self._select(X, y)
+        if not len(chosen):
+            chosen = np.abs((y - y.mean()) @ unit_columns(X)).argmax(keepdims=True)
+        self.columns_ = np.unique(chosen)
         return self
 
     def transform(self, X: Any) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 
 from qsprcore.numerics.parameters import check_number, check_whole
 from qsprcore.selection.base import Selector
-from qsprcore.selection.pool import COLLINEAR, Pool, pair_gains
+from qsprcore.selection.pool import COLLINEAR, MAX_LEVERAGE, Pool, pair_gains
 
 MIN_F = 0.1
 DUPLICATE_CORRELATION = 0.99
@@ -30,7 +30,7 @@ class Heuristic(Selector):
     threshold
         No two descriptors of a model may be correlated beyond this.
     max_leverage
-        No model may give one row more leverage than this, or than h* if that is higher.
+        No model may give one row more leverage than this (see `Pool.leverage_limits`).
 
     Attributes
     ----------
@@ -47,7 +47,7 @@ class Heuristic(Selector):
         min_gain: float = 0.02,
         width: int = 10,
         threshold: float = 0.8,
-        max_leverage: float = 0.8,
+        max_leverage: float = MAX_LEVERAGE,
     ) -> None:
         self.size = size
         self.min_gain = min_gain

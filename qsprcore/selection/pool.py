@@ -12,6 +12,7 @@ from qsprcore.selection.filters import MIN_DEVIATION, distinct_columns, varies
 # A descriptor is collinear with others if they leave less than this share of its variance.
 COLLINEAR = 1e-6
 BATCH_SUBSETS = 256
+MAX_LEVERAGE = 0.5
 
 
 class Pool:
@@ -32,13 +33,13 @@ class Pool:
         self, X: np.ndarray, y: np.ndarray, max_correlation: float, max_leverage: float
     ) -> None:
         self.rows, self.max_leverage = len(X), max_leverage
-        units = unit_columns(X)
-        steady = 1 / len(X) + (units**2).max(axis=0) <= self._leverage_limit(1)
         y = centred(y)
+        self._y = y / (np.linalg.norm(y) or 1)
+        units = unit_columns(X)
+        steady = (1 / len(X) + units.T**2 <= self.leverage_limits(1)).all(axis=1)
         usable = np.flatnonzero(varies(X, MIN_DEVIATION) & steady & y.any())
         self.columns = usable[distinct_columns(units[:, usable], y, max_correlation)]
         self._units = np.ascontiguousarray(units[:, self.columns].T)
-        self._y = y / (np.linalg.norm(y) or 1)
         self.correlations = self._units @ self._units.T
         self.with_y = self._units @ self._y
 
@@ -49,9 +50,15 @@ class Pool:
         """A fit without one row must still have a degree of freedom."""
         return min(wanted, len(self), self.rows - 3)
 
-    def _leverage_limit(self, size: int) -> float:
-        """In a very small table every row has a high leverage, so the limit is at least h*."""
-        return min(max(self.max_leverage, 3 * (size + 1) / self.rows), 0.999)
+    def leverage_limits(self, size: int) -> np.ndarray:
+        """The most leverage that each row may have in a model of `size` descriptors.
+
+        A coefficient that rests on one row gives wild predictions for new ones. But in a small
+        table every leverage is high, so the limit is at least h*. And a true descriptor of an
+        extreme target is as extreme, so the limit rises with the row's share of its variance.
+        """
+        limit = max(self.max_leverage, 3 * (size + 1) / self.rows)
+        return np.minimum(limit + (1 - limit) * self._y**2, 0.999)
 
     def remainder(self, base: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray, float]:
         """What is left to explain once the descriptors `base` are in the model.
@@ -97,9 +104,9 @@ class Pool:
             residuals -= (axis @ self._y)[:, None] * axis
             leverage += axis**2
             axes.append(axis)
-        limit = self._leverage_limit(subsets.shape[1])
-        sound &= leverage.max(axis=1) <= limit
-        residuals /= 1 - np.minimum(leverage, limit)
+        limits = self.leverage_limits(subsets.shape[1])
+        sound &= (leverage <= limits).all(axis=1)
+        residuals /= 1 - np.minimum(leverage, limits)
         return np.where(sound, np.vecdot(residuals, residuals), np.inf)
 
     def describe(self, subset: np.ndarray) -> dict[str, Any]:
