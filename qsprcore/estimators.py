@@ -5,6 +5,7 @@ in an underscore). Both may hold only JSON values, NumPy arrays, other estimator
 dictionaries of those. Whatever else it needs is rebuilt from those in a `cached_property`.
 """
 
+import hashlib
 import inspect
 import re
 from collections.abc import Mapping
@@ -72,6 +73,15 @@ def to_data(value: Any, arrays: dict[str, np.ndarray]) -> Any:
         case list() | tuple():
             return [to_data(item, arrays) for item in value]
     return value
+
+
+def digest(value: Any) -> str:
+    """A hash of the stored form."""
+    arrays: dict[str, np.ndarray] = {}
+    hashed = hashlib.sha256(repr(to_data(value, arrays)).encode())
+    for array in arrays.values():
+        hashed.update(np.ascontiguousarray(array).data)
+    return hashed.hexdigest()
 
 
 def from_data(data: Any, arrays: Mapping[str, np.ndarray], table: Mapping[str, type[E]]) -> Any:

@@ -1,6 +1,5 @@
 """The interface of a featurizer."""
 
-import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
@@ -12,7 +11,7 @@ from rdkit import Chem, rdBase
 from sklearn.base import TransformerMixin
 
 from qsprcore.errors import MoleculeError
-from qsprcore.estimators import Estimator, to_data
+from qsprcore.estimators import Estimator, digest
 from qsprcore.molecules import Molecules, parse_all, split_ions
 
 COUNTERION = "counterion_"
@@ -63,12 +62,7 @@ class Featurizer(TransformerMixin, Estimator, ABC):
     @cached_property
     def fingerprint(self) -> str:
         """A hash of all that the values depend on, the molecules aside."""
-        arrays: dict[str, np.ndarray] = {}
-        described = [to_data(self, arrays), self.revision, list(map(version, self.packages))]
-        digest = hashlib.sha256(repr(described).encode())
-        for array in arrays.values():
-            digest.update(np.ascontiguousarray(array).data)
-        return digest.hexdigest()
+        return digest([self, self.revision, list(map(version, self.packages))])
 
     def transform(self, smiles: Iterable[str]) -> np.ndarray:
         """All values, shape (molecules, names). A molecule that fails gives a row of NaN."""

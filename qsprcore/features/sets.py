@@ -64,6 +64,31 @@ class FeatureSet:
         return list(self.sources)
 
     @property
+    def own_names(self) -> dict[str, str]:
+        """The input's own columns, by their names in the matrix."""
+        return {f"{OWN_COLUMN}_{column}": column for column in self.own_columns.values()}
+
+    def own_values(self, X: np.ndarray, names: Sequence[str]) -> dict[str, np.ndarray]:
+        """Those of the input's own columns that are in a matrix whose columns are `names`."""
+        own = self.own_names
+        return {own[name]: X[:, index] for index, name in enumerate(names) if name in own}
+
+    def fingerprints(self) -> dict[str, str]:
+        """By spec, for the featurizers that load a file: it is an input of the run."""
+        loaded = {spec: f for spec, f in self.featurizers.items() if hasattr(f, "table_")}
+        return {spec: featurizer.fingerprint for spec, featurizer in loaded.items()}
+
+    def restricted_to(self, names: Sequence[str]) -> "FeatureSet":
+        """Without the specs that none of `names` comes from."""
+        specs = {self.sources[name][0] for name in names}
+        # A second featurizer of one kind is named for its place, so the first has to stay.
+        kinds = {self.featurizers[spec].name for spec in specs & self.featurizers.keys()}
+        return FeatureSet(
+            {spec: f for spec, f in self.featurizers.items() if f.name in kinds},
+            {spec: column for spec, column in self.own_columns.items() if spec in specs},
+        )
+
+    @property
     def chunk_rows(self) -> int:
         return min((f.chunk_rows for f in self.featurizers.values()), default=Featurizer.chunk_rows)
 

@@ -63,6 +63,17 @@ class Molecules:
             [self.rows[index] for index in indices],
         )
 
+    def by_row(self, reasons: dict[int, str]) -> dict[int, str]:
+        """Reasons by molecule, as reasons by cell."""
+        return {int(self.rows[index]): reason for index, reason in reasons.items()}
+
+    def positions(self, cells: int, without: Iterable[int] = ()) -> pa.Array:
+        """For each cell its molecule's index, or null: `take` with it gives one row per cell."""
+        positions = np.full(cells, -1)
+        positions[self.rows] = np.arange(len(self))
+        positions[list(without)] = -1
+        return pa.array(positions, mask=positions < 0)
+
     @cached_property
     def smiles(self) -> list[str]:
         """Canonical SMILES."""

@@ -1,0 +1,3 @@
+from qsprcore.cli import main
+
+main()

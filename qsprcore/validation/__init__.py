@@ -1,0 +1,1 @@
+"""Splits, scores, prediction intervals and the applicability domain."""

@@ -1,0 +1,1 @@
+"""Where the science meets the cluster. `running.run_job` is the way in."""

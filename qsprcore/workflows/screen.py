@@ -1,0 +1,160 @@
+"""`qspr screen`: every model and derived column for every row of a library, from one parse."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import pyarrow as pa
+
+from qsprcore.datasets import open_source
+from qsprcore.derived import DERIVATIONS, Derivation
+from qsprcore.engine import Cluster, Run
+from qsprcore.errors import InputError, look_up
+from qsprcore.estimators import from_spec
+from qsprcore.features.base import Featurizer
+from qsprcore.jobs import Screen
+from qsprcore.molecules import Molecules
+from qsprcore.predictor import Model, free_name, load_model
+from qsprcore.predictor.storing import fingerprint
+from qsprcore.registry import locate_model
+from qsprcore.storage import Folder
+from qsprcore.tables import write_csv
+from qsprcore.workflows.parts import RESULTS, ROW, PartWork, export_csv, kept_names, write_parts
+from qsprcore.workflows.rows import ERROR, Described
+from qsprcore.workflows.tally import SAMPLE_ROWS, Ranking, Tally
+from qsprcore.workflows.train import Training
+
+SUMMARY = "screen.json"
+
+
+@dataclass
+class ScreenWork(PartWork):
+    smiles: str
+    folder: Folder
+    models: Sequence[Model]
+    derivations: Sequence[Derivation]
+    estimates: Mapping[str, str | None]
+    ranking: Ranking
+    stride: int
+
+    def __post_init__(self) -> None:
+        sets = [model.features for model in self.models]
+        self.seconds = sum(features.seconds for features in sets) or Featurizer.seconds
+        self.usual_chunk = min((f.chunk_rows for f in sets), default=Featurizer.chunk_rows)
+
+    @cached_property
+    def units(self) -> Mapping[str, str | None]:
+        return self.estimates
+
+    def describe(self, molecules: Molecules, rows: pa.Table) -> Described:
+        columns: dict[str, pa.Array] = {}
+        errors: dict[int, str] = {}
+        for model in self.models:
+            predictions = model.evaluate(molecules, rows)
+            columns |= predictions.columns
+            for row, reason in predictions.errors.items():
+                reason += f" (model {model.name})" if len(self.models) > 1 else ""
+                errors[row] = f"{errors[row]}; {reason}" if row in errors else reason
+        for derivation in self.derivations:
+            columns |= derivation.compute(molecules, rows, columns)
+        return columns, errors
+
+    def summarise(self, part: pa.Table) -> Tally:
+        return Tally.of(part, self.estimates, self.ranking, self.stride)
+
+
+class Screening:
+    """Making one finds every mistake, even while the job's own models are still to be trained.
+
+    Parameters
+    ----------
+    trainings
+        The job's own, by their folder within the run.
+    """
+
+    def __init__(self, job: Screen, trainings: Mapping[str, Training]) -> None:
+        self.job = job
+        self.table, _ = open_source(job.library, smiles=job.smiles)
+        self.inputs = {"library": self.table.fingerprint()}
+        self.units: dict[str, str | None] = {}
+        self._sources: dict[str, Model | str] = {}
+        self._locations: dict[str, str | None] = {}
+        named = [model for model in job.models if isinstance(model, str) and model in trainings]
+        for source in job.models if named else [*trainings, *job.models]:
+            self._add_model(source, trainings)
+        self.derivations = [from_spec("derived column", spec, DERIVATIONS) for spec in job.derive]
+        for derivation in self.derivations:
+            added = derivation.prepare(self.units, self.table.schema.names)
+            if repeated := added.keys() & self.units.keys():
+                raise InputError(f"The screen would have two estimates called {repeated.pop()!r}.")
+            self.units |= added
+        self.rank_by = job.rank_by or next(iter(self.units))
+        look_up("model to rank by", self.rank_by, self.units)
+
+    def _add_model(self, source: Any, trainings: Mapping[str, Training]) -> None:
+        location = None
+        if isinstance(source, str) and source in trainings:
+            model: Training | Model = trainings[source]
+            location = source
+        elif isinstance(source, Model):
+            model = source
+        else:
+            location = str(locate_model(os.fspath(source)))
+            model = load_model(location)
+        name = free_name(model.name, self.units)
+        for column in model.features.own_columns.values():
+            if column not in self.table.schema.names:
+                raise InputError(f"{self.table.name} lacks the column {column!r} for {name!r}.")
+        if isinstance(model, Model):
+            self.inputs[f"model {name}"] = fingerprint(model)
+        self.units[name], self._locations[name] = model.unit, location
+        self._sources[name] = model if isinstance(model, Model) else source
+
+    def run(self, run: Run, cluster: Cluster) -> None:
+        models = [
+            replace(m if isinstance(m, Model) else load_model(run.folder / m), name=name)
+            for name, m in self._sources.items()
+        ]
+        ranking = Ranking(f"{self.rank_by}_pred", self.job.top, self.job.lowest)
+        stride = max((self.table.rows or 0) // SAMPLE_ROWS, 1)
+        work = ScreenWork(
+            self.table.smiles,
+            run.folder / RESULTS,
+            models,
+            self.derivations,
+            self.units,
+            ranking,
+            stride,
+        )
+        with run.timed("screen"):
+            tallies = write_parts("Screening", work, self.table, run, cluster)
+            tally = next(tallies)
+            for other in tallies:
+                tally.add(other, ranking)
+        self._write_summary(run, tally)
+        if self.job.csv:
+            export_csv(run.folder, f"{run.folder}/results.csv")
+
+    def _write_summary(self, run: Run, tally: Tally) -> None:
+        run.folder.write_parquet("sample.parquet", tally.sample.sort_by(ROW).combine_chunks())
+        run.folder.write_parquet("top.parquet", tally.top)
+        write_csv([tally.top], f"{run.folder}/top.csv")
+        inputs = self.table.schema.names
+        ours = [ROW, *tally.top.column_names[1 + len(inputs) : -1], ERROR]
+        summary = {
+            "rows": run.record["rows"]["results"],
+            "errors": run.record["errors"],
+            "smiles": kept_names(inputs, ours)[inputs.index(self.table.smiles)],
+            "rank_by": self.rank_by,
+            "lowest": self.job.lowest,
+            "sample_stride": tally.stride,
+            "estimates": {
+                name: {"unit": self.units[name], **counts.as_json()}
+                | ({"model": self._locations[name]} if name in self._locations else {})
+                for name, counts in tally.counts.items()
+            },
+            "phases": {column: dict(sorted(c.items())) for column, c in tally.phases.items()},
+        }
+        run.folder.write_json(SUMMARY, summary)

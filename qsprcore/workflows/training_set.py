@@ -1,0 +1,129 @@
+"""The rows of a training job: cleaned, divided into training and test, and split into folds."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from qsprcore.errors import InputError
+from qsprcore.features.sets import FeatureSet
+from qsprcore.jobs import Train
+from qsprcore.predictor import TrainingData
+from qsprcore.predictor.transforms import TRANSFORMS
+from qsprcore.registry import is_held_out
+from qsprcore.search import Protocol
+from qsprcore.validation.domain import Domain
+from qsprcore.validation.interval import FEWEST_RESIDUALS
+from qsprcore.validation.splits import Fold, Splitter
+from qsprcore.workflows.cleaning import Structures
+
+FEWEST_STRUCTURES = 10
+HELD_BACK_SHARE = 0.2
+MOST_HELD_BACK = 4000
+
+
+@dataclass
+class TrainingSet:
+    """
+    Attributes
+    ----------
+    table
+        A row for each row of `data`, as in `Structures`.
+    test
+        The rows that no fit sees.
+    rejected
+        The input rows that were left out, with their `source`: `data` or `test`.
+    """
+
+    table: pa.Table
+    data: TrainingData
+    features: FeatureSet
+    protocol: Protocol
+    test: np.ndarray
+    rejected: pa.Table
+
+    @classmethod
+    def of(
+        cls, job: Train, features: FeatureSet, own: Structures, external: Structures | None
+    ) -> "TrainingSet":
+        y = TRANSFORMS[job.transform].forward(own.table["observed"].to_numpy())
+        rows, test = np.arange(len(y)), np.arange(0)
+        skeletons = own.table["skeleton"].to_pylist()
+        labels = own.table["label"].to_pylist() if "label" in own.table.column_names else None
+        splitter = Splitter.named(job.split, skeletons, own.X, y, labels)
+        if job.holdout:
+            rows, test = splitter.hold_out(rows, round(job.holdout * len(rows)), job.seed)
+        elif job.publish:
+            held = np.array(list(map(is_held_out, skeletons)))
+            rows, test = rows[~held], rows[held]
+        _check_size(own, rows)
+        table, X, rejected = own.table, own.X, [_from(own.rejected, "data")]
+        if external:
+            external = _without_overlap(external, own.table["skeleton"])
+            test = len(table) + np.arange(len(external.table))
+            table = pa.concat_tables([table, external.table], promote_options="default")
+            X = np.vstack([X, external.X])
+            y = TRANSFORMS[job.transform].forward(table["observed"].to_numpy())
+            rejected.append(_from(external.rejected, "test"))
+        protocol = Protocol(splitter, rows, _outer_folds(job, splitter, rows), job.seed)
+        data = _varying(X, y, rows, features, job.seed)
+        return cls(
+            table.combine_chunks(), data, features, protocol, test, pa.concat_tables(rejected)
+        )
+
+    def own_values(self, rows: np.ndarray, names: list[str]) -> dict[str, np.ndarray]:
+        """The user's own columns that are among the features `names`."""
+        own = [name for name in self.features.own_names if name in names]
+        return self.features.own_values(self.data.matrix(rows, self.data.indices(own)), own)
+
+    def domain(self, rows: np.ndarray, names: list[str]) -> Domain:
+        return Domain.fit(self.table.take(rows), self.own_values(rows, names))
+
+
+def _check_size(own: Structures, rows: np.ndarray) -> None:
+    if len(rows) < FEWEST_STRUCTURES:
+        reasons = own.rejected["reason"]
+        lost = f" {len(reasons)} rows were rejected; the first: {reasons[0]}." if reasons else ""
+        raise InputError(
+            f"Training needs at least {FEWEST_STRUCTURES} structures and has {len(rows)}.{lost}"
+        )
+    if np.ptp(own.table["observed"].to_numpy()[rows]) == 0:
+        raise InputError("Every training row has the same target value: there is nothing to learn.")
+
+
+def _from(rejected: pa.Table, source: str) -> pa.Table:
+    return rejected.append_column("source", pa.array([source] * len(rejected), pa.string()))
+
+
+def _without_overlap(test: Structures, training_skeletons: pa.ChunkedArray) -> Structures:
+    is_known = pc.is_in(test.table["skeleton"], value_set=training_skeletons).to_numpy()
+    known = test.table.filter(is_known)
+    reason = "in training: so is this structure or a stereoisomer, so it is no test"
+    overlap = pa.table(
+        [known["row"], known["smiles"], known["observed"], [reason] * len(known)],
+        test.rejected.column_names,
+    ).cast(test.rejected.schema)
+    rejected = pa.concat_tables([test.rejected, overlap]).sort_by("row")
+    return Structures(test.table.filter(~is_known), test.X[~is_known], rejected)
+
+
+def _outer_folds(job: Train, splitter: Splitter, rows: np.ndarray) -> list[Fold]:
+    if job.folds:
+        return splitter.folds(rows, job.folds, job.seed, job.repeats)
+    size = np.clip(HELD_BACK_SHARE * len(rows), FEWEST_RESIDUALS, MOST_HELD_BACK)
+    return [splitter.hold_out(rows, min(int(size), len(rows) // 2), job.seed + 2)]
+
+
+def _varying(
+    X: np.ndarray, y: np.ndarray, rows: np.ndarray, features: FeatureSet, seed: int
+) -> TrainingData:
+    """Without the columns that are the same in every training row."""
+    is_training = np.isin(np.arange(len(X)), rows)[:, None]
+    lowest = np.fmin.reduce(X, where=is_training, initial=np.inf)
+    varies = lowest < np.fmax.reduce(X, where=is_training, initial=-np.inf)
+    names = np.array(features.names)[varies].tolist()
+    if not names:
+        raise InputError("No feature differs between the training rows. Choose other --features.")
+    specs = [features.sources[name][0] for name in names]
+    return TrainingData(X if varies.all() else X.compress(varies, axis=1), y, names, specs, seed)
