@@ -8,9 +8,10 @@ from qsprcore.tables.units import normalise_unit
 EMPTY = "empty"
 
 _SPELLINGS = str.maketrans(
-    dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212\uff0d", "-")
+    {chr(code + 0xFEE0): chr(code) for code in range(0x21, 0x7F)}  # the full-width forms
+    | dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-")
     | dict.fromkeys("\u00a0\u2009\u202f", " ")
-    | dict.fromkeys("\u2248\u223c\uff5e", "~")
+    | dict.fromkeys("\u2248\u223c", "~")
     | {"\u2019": "'"}
 )
 _NUMBER = (

@@ -36,10 +36,12 @@ class File:
         """The suffix that tells the format: `.csv` for `library.CSV.gz`."""
         return PurePosixPath(str(self).lower().removesuffix(".gz")).suffix
 
-    def open(self) -> IO[bytes]:
+    def open(self, *, seekable: bool = False) -> IO[bytes]:
         fs, path = locate(self.address)
+        # Not every web server can send a part of a file, but all can stream it.
+        streamed = "http" in fs.protocol and not seekable
         try:
-            return fs.open(path, "rb")
+            return fs.open(path, "rb", block_size=0 if streamed else None)
         except OSError as error:
             raise InputError(f"Cannot open {self}: {error.strerror or error}.") from error
 
@@ -134,9 +136,13 @@ def read_head(file: File) -> Head:
             share = min(stored.tell() / file.size, 0.99) if file.size else 0.0
             # End at a line's end, on an even byte, so that no character is cut in two.
             head = head[: (head.rfind(b"\n") + 1) // 2 * 2 or None]
-    match = from_bytes(head, cp_isolation=ENCODINGS, threshold=float("inf")).best()
-    if match is None or "\0" in str(match):
+    # SMILES are no language, so the order of ENCODINGS decides and not the library's own ranking.
+    matches = from_bytes(head, cp_isolation=ENCODINGS, threshold=float("inf"))
+    match = min(matches, key=lambda match: ENCODINGS.index(match.encoding), default=None)
+    if match is None:
         raise _not_text(file)
+    if "\0" in str(match):
+        raise InputError(f"{file} is not text: it has NUL bytes. Is its suffix the right one?")
     text = io.StringIO(str(match).removeprefix("\ufeff"), newline=None).read()
     if not text.strip():
         raise InputError(f"{file} is empty.")

@@ -57,6 +57,8 @@ def find_header(rows: Sequence[Row], smiles: str | None) -> Header:
         for i in above
         if any(map(names_structures, rows[i])) and filled(rows[i]) >= min(width, 2, filled(data[0]))
     ]
+    if len(molecules) > 1 and not {"smiles", plain(smiles or "smiles")} & {*map(plain, data[0])}:
+        named = [i for i in named if i != molecules[0]]  # a molecule, with a remark about SMILES
     if named:
         at = max(reversed(named), key=lambda i: (fit(i)[1:], "smiles" in map(plain, rows[i])))
         return _written(rows, at)

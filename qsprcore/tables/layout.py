@@ -44,6 +44,12 @@ def find_layout(file: File, smiles: str | None) -> Layout:
         raise InputError(f"{file} is empty.")
     header = find_header(rows, smiles)
     names = header.names
+    widest = max(map(len, rows[header.first_data_row :]), default=len(names))
+    if separator == SPACES and len(names) > max(widest, 2):
+        raise InputError(
+            f"Spaces separate the columns of {file}, but its header has {len(names)} words and "
+            f"its rows {widest}. Use tabs or commas, or column names without spaces."
+        )
     if not header.written and names[0] == "smiles" and (is_smiles_file or separator == SPACES):
         others = [] if separator == SPACES else [""] * (len(names) - 2)
         names = distinct_names(["smiles", "name", *others])
@@ -59,9 +65,7 @@ def find_layout(file: File, smiles: str | None) -> Layout:
 
 
 def split_words(line: str, width: int) -> list[str]:
-    """The fields of a line that spaces separate. The last takes the rest of the line."""
-    if "|" not in line:
-        return line.strip().split(None, width - 1)
+    """At most `width` fields of a line, with a CXSMILES extension kept in its SMILES."""
     words = list(_WORD.finditer(line))
     rest = [line[words[width - 1].start() :].strip()] if len(words) >= width else []
     return [word[0] for word in words[: width - 1]] + rest

@@ -16,6 +16,9 @@ from qsprcore.tables.units import UNITS, convert, convertible, normalise_unit, u
 
 Column: TypeAlias = pa.Array | pa.ChunkedArray
 
+MAX_LEAP = 100
+
+_PLAIN_NUMBER = r"^-?\d+(\.\d+)?([eE][-+]?\d+)?$"
 _DIFFERENCE = re.compile(r"(?i)delta|δ|diff|shift|resid|error|^d_?t")
 
 
@@ -83,21 +86,33 @@ def _read(
         values = np.asarray(cells.cast(pa.float64(), safe=False)).copy()
         problems = dict.fromkeys(np.flatnonzero(np.isnan(values)).tolist(), EMPTY)
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-        texts = cells.cast(pa.string()).fill_null("")
-        distinct = pc.unique(texts)
-        places = np.asarray(pc.index_in(texts, distinct))
-        parsed = [parse_cell(text) for text in distinct.to_pylist()]
-        mixed_units = False
-        if unit is None and whole_column:
-            unit, mixed_units = _unit_in_cells(parsed, np.bincount(places))
-        mark = _column_decimal_mark(parsed, column, whole_column)
-        results = [_value(cell, mark, unit, mixed_units) for cell in parsed]
-        values = np.array([np.nan if isinstance(r, str) else r for r in results])[places]
-        rejected = np.flatnonzero(np.isnan(values)).tolist()
-        problems = {row: str(results[places[row]]) for row in rejected}
+        values, problems, unit = _read_texts(cells.cast(pa.string()), column, unit, whole_column)
     infinite = np.flatnonzero(np.isinf(values))
     values[infinite] = np.nan
     return values, problems | dict.fromkeys(infinite.tolist(), "not finite"), unit
+
+
+def _read_texts(
+    texts: Column, column: str, unit: str | None, whole_column: bool
+) -> tuple[np.ndarray, dict[int, str], str | None]:
+    """Parse each distinct cell once."""
+    texts = pc.ascii_trim_whitespace(texts.fill_null(""))
+    # With no comma about, plain numbers are not in doubt: Arrow reads them, and "0" stands in.
+    no_commas = not pc.any(pc.match_substring(texts, ",")).as_py()
+    is_plain = pc.and_(pc.match_substring_regex(texts, _PLAIN_NUMBER), no_commas)
+    plain_values = np.asarray(pc.if_else(is_plain, texts, "0").cast(pa.float64()))
+    others = pc.if_else(is_plain, "0", texts)
+    distinct = pc.unique(others)
+    places = np.asarray(pc.index_in(others, distinct))
+    cells = [parse_cell(text) for text in distinct.to_pylist()]
+    mixed_units = False
+    if unit is None and whole_column:
+        unit, mixed_units = _unit_in_cells(cells, np.bincount(places))
+    mark = "." if no_commas else _column_decimal_mark(cells, column, whole_column)
+    results = [_value(cell, mark, unit, mixed_units) for cell in cells]
+    values = plain_values + np.array([np.nan if isinstance(r, str) else r for r in results])[places]
+    rejected = np.flatnonzero(np.isnan(values)).tolist()
+    return values, {row: str(results[places[row]]) for row in rejected}, unit
 
 
 def _unit_in_cells(cells: Sequence[Cell], counts: np.ndarray) -> tuple[str | None, bool]:
@@ -118,23 +133,25 @@ def _unit_in_cells(cells: Sequence[Cell], counts: np.ndarray) -> tuple[str | Non
 def _column_decimal_mark(cells: Sequence[Cell], column: str, whole_column: bool) -> str:
     """The mark for numbers such as `1,234`, which do not show their own."""
     numbers = [number for cell in cells for number in cell.numbers]
-    if not any("," in number for number in numbers):
-        return "."
-    shown = set(map(decimal_mark, numbers)) - {None}
-    doubtful = [number for number in numbers if is_ambiguous(number)]
-    if shown == {","}:
-        # Another chunk, without these commas, would read 1.234 as a little over one.
-        doubtful = [number for number in doubtful if "." in number and not whole_column]
-    else:
-        doubtful = [number for number in doubtful if "," in number and shown != {"."}]
-    if doubtful:
-        number = doubtful[0]
-        raise InputError(
-            f"In column {column!r}, {number!r} may mean {number.replace(',', '.')} or "
-            f"{re.sub('[.,]', '', number)}, and the other cells do not tell which. "
-            "Write the column with a decimal point and no thousands separator."
+    clear = {number: mark for number in numbers if (mark := decimal_mark(number))}
+    shown = set(clear.values())
+    mark = "," if shown == {","} else "."
+    largest = max((abs(to_float(*reading)) for reading in clear.items()), default=0.0)
+    for number in filter(is_ambiguous, numbers):
+        # One slip of the hand among small numbers must not make a value a thousand times larger.
+        # And another chunk, without these decimal commas, would read 1.234 as a little over one.
+        as_thousands = (
+            len(shown) == 1
+            and abs(to_float(number, mark)) < MAX_LEAP * largest
+            and (whole_column or mark == ".")
         )
-    return "," if shown == {","} else "."
+        if mark not in number and not as_thousands:
+            raise InputError(
+                f"In column {column!r}, {number!r} may mean {number.replace(',', '.')} or "
+                f"{re.sub('[.,]', '', number)}, and the other cells do not tell which. "
+                "Write the column with a decimal point and no thousands separator."
+            )
+    return mark
 
 
 def _value(cell: Cell, mark: str, unit: str | None, mixed_units: bool) -> float | str:

@@ -1,6 +1,7 @@
 """Parquet files. The driver reads only their footers; a chunk is the address of its rows."""
 
 import re
+import weakref
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -82,7 +83,9 @@ class _Cursor:
 
     def __init__(self, file: File) -> None:
         self.file = file
-        self._reader = pq.ParquetFile(file.open(), buffer_size=BUFFER_BYTES, pre_buffer=False)
+        stream = file.open(seekable=True)
+        weakref.finalize(self, stream.close)
+        self._reader = pq.ParquetFile(stream, buffer_size=BUFFER_BYTES, pre_buffer=False)
         footer = self._reader.metadata
         sizes = (footer.row_group(group).num_rows for group in range(footer.num_row_groups))
         self._group_starts = [0, *accumulate(sizes)]
@@ -96,7 +99,7 @@ class _Cursor:
 
     def read(self, start: int, stop: int) -> pa.Table:
         if stop > self._group_starts[-1]:
-            raise InputError(f"{self.file} has changed while it was being read.")
+            raise ValueError("it has changed while it was being read.")
         group = bisect_right(self._group_starts, start) - 1
         if start < self._batch_start or self._group_starts[group] > self._batch_end:
             self._seek(group)
@@ -136,7 +139,7 @@ def _read_span(span: Span, schema: pa.Schema) -> pa.Table:
 
 
 def _read_footer(file: File) -> tuple[int, pa.Schema]:
-    with _as_parquet(file), file.open() as stream:
+    with _as_parquet(file), file.open(seekable=True) as stream:
         reader = pq.ParquetFile(stream)
         return reader.metadata.num_rows, chunk_schema(reader.schema_arrow)
 
@@ -145,5 +148,5 @@ def _read_footer(file: File) -> tuple[int, pa.Schema]:
 def _as_parquet(file: File) -> Iterator[None]:
     try:
         yield
-    except pa.ArrowInvalid as error:
+    except ValueError as error:
         raise InputError(f"{file} is not a readable Parquet file: {error}") from error

@@ -9,11 +9,11 @@ from qsprcore.tables.table import Table, plain
 
 SAMPLE_ROWS = 100
 MAX_PARSED_LENGTH = 2000
+MAX_NAME_WORDS = 4
 
 _ATOM = r"\[[^\[\]\s]+\]|Cl|Br|[BCNOPSFIbcnops*]"
 _SMILES = re.compile(rf"\s*((?:{_ATOM})(?:{_ATOM}|[-=#$:/\\().%\d<>])*+)(?:\s+\|.*\|)?\s*")
 _SMILES_NAME = re.compile(r"(?!(not|no|invalid|bad|broken)[ _-]).*smiles.*|#? ?(smi|smile)")
-MAX_NAME_WORDS = 4
 
 
 def names_smiles(name: str) -> bool:
@@ -35,7 +35,8 @@ def looks_like_smiles(cell: str) -> bool:
 
 def find_smiles_column(table: Table, *, required: bool) -> str:
     """The one column of SMILES, by its name or else by its content; empty if not `required`."""
-    sample = next(table.chunks(SAMPLE_ROWS)).read()
+    first = next(table.chunks(SAMPLE_ROWS), None)
+    sample = first.read() if first else table.schema.empty_table()
     names = [field.name for field in table.schema if is_text(field.type)]
     candidates = [name for name in names if plain(name) == "smiles"]
     if not candidates:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from unicodedata import normalize
 
 import pyarrow as pa
 
@@ -90,7 +91,7 @@ class Table(ABC):
 
 
 def plain(name: str) -> str:
-    return " ".join(name.split()).casefold()
+    return " ".join(normalize("NFKC", name).split()).casefold()
 
 
 def distinct_names(header: Sequence[str]) -> list[str]:

@@ -55,22 +55,31 @@ def _read_blocks(layout: Layout) -> Iterator[pa.Table]:
         while block := stream.read(BLOCK_CHARACTERS) + stream.readline():
             block = block if block.endswith("\n") else f"{block}\n"
             lines = block.count("\n")
-            table = _read_plain_block(block, lines, layout)
+            if layout.separator == SPACES:
+                table = _read_words(block, layout.names)
+            else:
+                table = _read_plain_block(block, lines, layout)
             if table is None:
                 table, lines = _read_row_by_row(block, stream, line, layout)
             line += lines
             yield _without_empty_rows(table)
 
 
+def _read_words(block: str, names: list[str]) -> pa.Table:
+    """Fields that spaces separate. The last takes the rest of the line."""
+    width = len(names)
+    lines = pc.ascii_trim_whitespace(pc.split_pattern(pa.array([block]), "\n").flatten())
+    if "|" in block:
+        words = pa.array([split_words(line, width) for line in lines.to_pylist()])
+    else:
+        words = pc.ascii_split_whitespace(lines, max_splits=width - 1)
+    padded = pc.list_slice(words, 0, width, return_fixed_size_list=True)
+    return pa.table([pc.list_element(padded, i).fill_null("") for i in range(width)], names=names)
+
+
 def _read_plain_block(block: str, lines: int, layout: Layout) -> pa.Table | None:
     """The block's rows, or None unless each of its lines is one row."""
-    spaced = layout.separator == SPACES
-    if spaced:
-        block = block.replace("\t", " ")
-        irregular = "|" in block or "  " in block or "\n " in block or block.startswith(" ")
-    else:
-        irregular = '"' in block and f'{layout.separator} "' in block
-    if irregular:
+    if _has_padded_quotes(block, layout):
         return None
     content = block.encode()
     width = len(layout.names)
@@ -80,11 +89,7 @@ def _read_plain_block(block: str, lines: int, layout: Layout) -> pa.Table | None
             arrow_csv.ReadOptions(
                 use_threads=False, block_size=len(content) + 1, autogenerate_column_names=True
             ),
-            arrow_csv.ParseOptions(
-                delimiter=layout.separator,
-                quote_char=False if spaced else '"',
-                ignore_empty_lines=False,
-            ),
+            arrow_csv.ParseOptions(delimiter=layout.separator, ignore_empty_lines=False),
             arrow_csv.ConvertOptions(
                 check_utf8=False, column_types={f"f{i}": pa.string() for i in range(width)}
             ),
@@ -108,9 +113,6 @@ def _read_row_by_row(
     """The rows and the number of lines read: a quoted cell may run on past the block."""
     lines = io.StringIO(block).readlines()
     width, schema = len(layout.names), text_schema(layout.names)
-    if layout.separator == SPACES:
-        words = (split_words(line, width) for line in lines)
-        return text_table([row + [""] * (width - len(row)) for row in words], schema), len(lines)
 
     def supply() -> Iterator[str]:
         yield from lines
@@ -118,7 +120,7 @@ def _read_row_by_row(
             lines.append(line)
             yield line
 
-    padded = f'{layout.separator} "' in block
+    padded = _has_padded_quotes(block, layout)
     reader = csv.reader(supply(), delimiter=layout.separator, skipinitialspace=padded)
     rows = []
     while (start := reader.line_num) < len(lines):
@@ -137,6 +139,11 @@ def _read_row_by_row(
         if len(row) == width:
             rows.append(row)
     return text_table(rows, schema), len(lines)
+
+
+def _has_padded_quotes(block: str, layout: Layout) -> bool:
+    """Whether a space comes before an opening quote, which Arrow would take for text."""
+    return '"' in block and f'{layout.separator} "' in block
 
 
 def _check_quotes(lines: list[str], layout: Layout) -> None:

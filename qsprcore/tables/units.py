@@ -75,6 +75,7 @@ def convert(values: ArrayLike, from_unit: str, to_unit: str) -> np.ndarray:
 
 def unit_in_header(header: str) -> str | None:
     """The unit in `Tg (K)`, `mp [°C]`, `tm_K` or `hvap_kJ_mol`, but none in `n_C` or `log(K)`."""
+    header = unicodedata.normalize("NFKC", header.replace("º", "°"))
     if bracketed := _BRACKETED.fullmatch(header):
         name, unit = bracketed[1], normalise_unit(bracketed[2])
         is_unit = unit in UNITS or re.search(r"[^\W\d]\s?/\s?[^\W\d]", unit)

@@ -1,5 +1,6 @@
 """Spreadsheets. The format cannot be streamed, but a sheet has a million rows at most."""
 
+import io
 from collections.abc import Sequence
 from itertools import compress
 
@@ -53,10 +54,10 @@ def _read_sheets(file: File) -> dict[str, Sheet]:
     sheets = {}
     try:
         with file.open() as stream:
-            book = CalamineWorkbook.from_filelike(stream)
+            book = CalamineWorkbook.from_filelike(io.BytesIO(stream.read()))
         for sheet in book.sheets_metadata:
             if sheet.visible == SheetVisibleEnum.Visible:
-                cells = book.get_sheet_by_name(sheet.name).to_python()
+                cells = book.get_sheet_by_name(sheet.name, load_merged_cells=False).to_python()
                 rows = (list(map(_as_text, row)) for row in cells)
                 sheets[sheet.name] = [row for row in rows if filled(row)]
     except CalamineError as error:

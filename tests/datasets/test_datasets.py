@@ -1,4 +1,5 @@
 import hashlib
+import socket
 import threading
 from dataclasses import replace
 from functools import partial
@@ -41,10 +42,7 @@ def test_downloaded_sets_match_their_cards(name, mirror):
 
 def test_the_pyridinium_rows_are_bromides(mirror):
     table, _ = open_source("tm-pyridinium")
-    assert all(
-        "n+]" in s.lower().replace("h", "") and "[Br-]" in s
-        for s in table.read()["smiles"].to_pylist()
-    )
+    assert all("[n+]" in s and "[Br-]" in s for s in table.read()["smiles"].to_pylist())
 
 
 def test_every_bundled_file_has_a_card():
@@ -131,3 +129,19 @@ def test_a_url_is_an_input(server):
     table, card = open_source(f"{server}/data.csv?token=secret")
     assert (table.read()["tm_K"].to_pylist(), card) == (["159"], None)
     assert "secret" not in table.name
+
+
+def test_a_long_file_streams_from_a_server_without_ranges(server, tmp_path):
+    (tmp_path / "long.smi").write_text(f"{'C' * 59}\n" * 200_000)
+    assert open_table(f"{server}/long.smi").read().num_rows == 200_000
+    with pytest.raises(InputError, match=r"Cannot open .*absent\.csv"):
+        open_table(f"{server}/absent.csv")
+
+
+def test_a_dead_mirror_and_no_network(server, monkeypatch):
+    with socket.socket() as not_listening:
+        not_listening.bind(("127.0.0.1", 0))
+        dead = f"http://127.0.0.1:{not_listening.getsockname()[1]}"
+        monkeypatch.setenv("QSPR_MIRROR", dead)
+        with pytest.raises(QsprError, match="QSPR_MIRROR"):
+            card_at(f"{dead}/data.csv").fetch()

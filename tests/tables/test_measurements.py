@@ -24,6 +24,7 @@ def read(*cells, column="mp", unit=None):
         ("-18 to -20", -19),
         ("-5 to 5", 0),
         ("~95", 95),
+        ("\uff19\uff15\uff0e5", 95.5),
         ("ca. 95", 95),
         ("95 ± 2", 95),
         ("95 +/- 2 °C", 95),
@@ -87,7 +88,7 @@ def test_the_column_decides_what_a_separator_means():
     assert read("1,234", "78.5").values[0] == 1234
     assert read("1.234", "78,5").values[0] == 1234
     assert read("1.234", "4-6").values[0] == 1.234
-    for others in (["56"], ["78,5", "78.5"]):
+    for others in (["56"], ["78,5", "78.5"], ["0.512", "2.5"]):
         with pytest.raises(InputError, match=r"'1,234' may mean 1\.234 or 1234.*decimal point"):
             read("1,234", *others)
 

@@ -64,7 +64,9 @@ def test_a_file_saved_another_way_gives_the_same_table(opened, form):
     assert (table.smiles, table.rows, table.read().to_pydict()) == ("smiles", 3, ROWS)
 
 
-@pytest.mark.parametrize("name", ["café", "β-pinene", "120 °C ± 2", "5 µM", "苯", "Müller's"])
+@pytest.mark.parametrize(
+    "name", ["café", "β-pinene", "120 °C ± 2", "5 µM", "苯", "Müller's", "-Cb\u2212"]
+)
 def test_utf8_is_never_taken_for_another_encoding(opened, name):
     assert opened(f"smiles,name\nCCO,{name}\n").read()["name"].to_pylist() == [name]
 
@@ -79,6 +81,7 @@ def test_utf8_is_never_taken_for_another_encoding(opened, name):
         ("not_a_smiles\nCCO\nCCN\n", ["not_a_smiles", "CCO", "CCN"]),
         ("Xx1,a\nCCO,b\nCCN,c\n", ["Xx1", "CCO", "CCN"]),
         ("oops,n/a\nCCO,1\nCCN,2\n", ["oops", "CCO", "CCN"]),
+        ("CCO,see smiles\nCCN,b\n", ["CCO", "CCN"]),
         ("# my list\nCCO\nCCN\n", ["CCO", "CCN"]),
         ("compound\nCCO\nCCN\n", ["CCO", "CCN"]),
         ("x,bp\nCCO,351\nCCN,290\n", ["CCO", "CCN"]),
@@ -102,6 +105,7 @@ def test_finds_the_molecules_and_loses_none(opened, content, expected):
         ("", "is empty"),
         (",,\n\n", "is empty"),
         ("smiles,tm\n", "no rows"),
+        ("smiles Tg (K) Tm Tb\nCCO 97 159 351\n", "header has 5 words"),
         ("a,b\n1,2\n", "no column of SMILES.*a, b"),
         ("name,parent,product\nx,CCO,CC=O\n", "several columns of SMILES: parent, product"),
         ("smiles,tm\nCCO,1\nCCC,78,5\nCCN,2\n", "line 3, has 3 cells"),
@@ -126,6 +130,13 @@ def test_faults_far_down_a_file_are_found(opened):
         opened(gzip.compress(long)[:-30]).read()
     with pytest.raises(InputError, match="Save it as UTF-8"):
         opened(long + b"CCO,caf\xe9\n").read()
+
+
+@given(name=st.text("ab1-°±µé\u2013\u2212β苯", min_size=1))
+def test_utf8_survives_any_mix_of_symbols(name):
+    content = f"smiles,name\nC1=CC=C(C=C1)OCC(CC(CNCCN)NCCN)O,{name}\n"
+    fsspec.filesystem("memory").pipe_file("/symbols.csv", content.encode())
+    assert open_table("memory://symbols.csv").read()["name"].to_pylist() == [name]
 
 
 def test_a_missing_file_is_named(tmp_path):
