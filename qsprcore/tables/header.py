@@ -13,7 +13,7 @@ Row = Sequence[str]
 
 SAMPLE_ROWS = 1000
 
-_COMMENT = re.compile(r"\s*(#|//|[*%!](\s|$)|\*\*)")
+COMMENT = re.compile(r"\s*(#|//|[*%!](\s|$)|\*\*)")
 _NUMBER = re.compile(r"\s*[-+\u2212]?[\d.,]*\d([eE][-+]?\d+)?\s*")
 _PLACEHOLDER = re.compile(r"(?i)\W*(n\W?[ad]|nan|null|none|dec)?\W*|.*\d\W*")
 _USUAL_NAME = re.compile(
@@ -49,7 +49,7 @@ def find_header(rows: Sequence[Row], smiles: str | None) -> Header:
 
     def fit(i: int) -> tuple[bool, int, int]:
         """A header is as wide as the data, and fuller than a title."""
-        return not _COMMENT.match(rows[i][0]), filled(rows[i][:width]), -abs(len(rows[i]) - width)
+        return not COMMENT.match(rows[i][0]), filled(rows[i][:width]), -abs(len(rows[i]) - width)
 
     # A title may speak of SMILES too, but in a sentence, and it does not span the columns.
     named = [
@@ -69,7 +69,7 @@ def find_header(rows: Sequence[Row], smiles: str | None) -> Header:
     if likely:
         return _written(rows, max(reversed(likely), key=fit))
     for i in reversed(above):
-        if _COMMENT.match(rows[i][0]):
+        if COMMENT.match(rows[i][0]):
             break
         start = i
     names = [""] * max(map(len, data))

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from qsprcore.errors import InputError
 from qsprcore.tables.files import File, read_head
-from qsprcore.tables.header import SAMPLE_ROWS, filled, find_header
+from qsprcore.tables.header import COMMENT, SAMPLE_ROWS, filled, find_header
 from qsprcore.tables.smiles_column import looks_like_smiles
 from qsprcore.tables.table import distinct_names
 
@@ -36,7 +36,8 @@ def find_layout(file: File, smiles: str | None) -> Layout:
     sample = [f"{line}\n" for line in lines[:SAMPLE_ROWS]]
     is_smiles_file = file.suffix in SMILES_SUFFIXES
     try:
-        separator = _find_separator(sample[:SEPARATOR_SAMPLE_LINES], is_smiles_file)
+        uncommented = [line for line in sample if not COMMENT.match(line)]
+        separator = _find_separator(uncommented[:SEPARATOR_SAMPLE_LINES], is_smiles_file)
         rows, starts = _split(sample, separator)
     except csv.Error as error:
         raise InputError(f"{file} has a quote that is never closed, or is no table.") from error
@@ -86,17 +87,19 @@ def _split(lines: Sequence[str], separator: str) -> tuple[list[list[str]], list[
 def _find_separator(lines: Sequence[str], is_smiles_file: bool) -> str:
     """The separator that sets most molecules apart, and then gives the most even rows."""
 
-    def score(separator: str) -> tuple[int, int]:
+    def score(separator: str) -> tuple[float, int]:
         # Line by line, so that a stray quote cannot hide the rows below it.
         rows = [_split([line], separator)[0][0] for line in lines if line.strip()] or [[]]
         molecules = [row for row in rows if any(map(looks_like_smiles, row))]
         width = Counter(map(len, molecules or rows)).most_common(1)[0][0]
-        if width > 1:
-            even = sum(len(row) == width for row in rows)
-            return len(molecules), (even if separator != SPACES else 1)
         if separator == SPACES and is_smiles_file:
             return len(molecules), 1
-        # One space or bar in a list of molecules is a typing error, not a second column.
-        return (-1 if separator in (SPACES, "|") else len(molecules)), 0
+        if width == 1:
+            # One space or bar in a list of molecules is a typing error, not a second column.
+            return (-1 if separator in (SPACES, "|") else len(molecules)), 0
+        if separator == SPACES:
+            # Splitting at spaces also splits at tabs, and finds the "C" of a title's "Vitamin C".
+            return len(molecules) / 2, 1
+        return len(molecules), sum(len(row) == width for row in rows)
 
     return max([",", "\t", ";", "|", SPACES], key=score)

@@ -50,6 +50,7 @@ SAVED_AGAIN = {
     "title": "Melting points\nBy lab 3, in May, unchecked, 2020\n\n" + CLEAN,
     "padded title": "SMILES and data,,\n,,\n" + CLEAN,
     "comments": "# a list of SMILES\n* cite us\n*\n" + CLEAN,
+    "prose above tabs": "* by S Smith\n*\n" * 200 + "Vitamin C list\n" + CLEAN.replace(",", "\t"),
     "commented header": "#" + CLEAN,
     "excel hint": "sep=;\n" + CLEAN.replace(",", ";"),
     "empty rows": CLEAN.replace("\n", "\n\n,,\n  \n"),
