@@ -89,7 +89,7 @@ def from_data(data: Any, arrays: Mapping[str, np.ndarray], table: Mapping[str, t
     match data:
         case {"$estimator": name, "parameters": parameters, "fitted": fitted}:
             estimator = build("component", name, table, from_data(parameters, arrays, table))
-            vars(estimator).update(from_data(fitted, arrays, table))
+            estimator.__dict__.update(from_data(fitted, arrays, table))
             return estimator
         case {"$array": key}:
             return arrays[key]

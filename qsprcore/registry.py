@@ -98,4 +98,4 @@ def locate_model(reference: str) -> Folder:
     name, version = found.groups()
     if name not in published_names():
         raise unknown("run folder or published model", reference, published_names())
-    return Published(name).model_folder(version and int(version))
+    return Published(name).model_folder(int(version) if version else None)

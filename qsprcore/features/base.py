@@ -55,6 +55,10 @@ class Featurizer(TransformerMixin, Estimator, ABC):
     def compute(self, molecules: Molecules, names: Sequence[str]) -> Computed:
         """The values called `names`, in that order. Work for the others is not done."""
 
+    def chunk_rows_for(self, values: int) -> int:
+        """Molecules in one task that computes only so many of the values."""
+        return self.chunk_rows
+
     def fit(self, smiles: Any = None, y: Any = None) -> Self:
         """Check the options and load what `compute` needs. Nothing is learnt from data."""
         return self

@@ -44,7 +44,7 @@ def compute_cached(featurizer: Featurizer, molecules: Molecules) -> Computed:
             missing.setdefault(key, []).append(entry)
         else:
             values[entry] = found
-    failures = {}
+    failures: dict[int, str] = {}
     for key, twins in missing.items():
         entry = twins[0]
         computed = featurizer.compute(molecules.take(entry), names)

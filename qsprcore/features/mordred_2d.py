@@ -16,6 +16,7 @@ PATH_FAMILIES = ("Chi", "DetourMatrix", "MolecularId", "PathCount")
 MAX_FUSED_RINGS = 12
 
 _IN_USE = Lock()  # a Mordred descriptor holds the molecule it is working on
+FEW_DESCRIPTORS = 10
 
 
 class Mordred(PerIonFeaturizer):
@@ -29,6 +30,9 @@ class Mordred(PerIonFeaturizer):
     def fit(self, smiles: Any = None, y: Any = None) -> Self:
         self.descriptor_names()
         return self
+
+    def chunk_rows_for(self, values: int) -> int:
+        return 1024 if values <= FEW_DESCRIPTORS else self.chunk_rows
 
     def descriptor_names(self) -> list[str]:
         return mordred_names(in_3d=False)

@@ -1,5 +1,6 @@
 """Several featurizers and a user's own numeric columns, as one matrix with named columns."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -34,8 +35,12 @@ class FeatureSet:
 
     @classmethod
     def parse(cls, specs: Sequence[str], columns: Sequence[str] = ()) -> "FeatureSet":
-        """A spec names a featurizer or one of `columns`; `column:NAME` is always the latter."""
-        featurizers, own_columns = {}, {}
+        """A spec names a featurizer, one of `columns`, or one descriptor, such as `xtb_HOMO`.
+
+        `column:NAME` is always a column. A descriptor brings its featurizer, at the defaults.
+        """
+        featurizers: dict[str, Featurizer] = {}
+        own_columns = {}
         by_loose_name = {name.strip().casefold(): name for name in columns}
         for spec in dict.fromkeys(specs):
             name = spec.removeprefix(f"{OWN_COLUMN}:")
@@ -45,6 +50,11 @@ class FeatureSet:
                 own_columns[spec] = name
             elif name.strip().casefold() in by_loose_name:
                 own_columns[spec] = by_loose_name[name.strip().casefold()]
+            elif (family := spec.partition("_")[0]) in FEATURIZERS:
+                default = FEATURIZERS[family]().fit()
+                if spec not in (names := default.get_feature_names_out().tolist()):
+                    raise unknown("descriptor", spec, names)
+                featurizers = {family: default} | featurizers  # the first of a kind has its name
             else:
                 raise unknown("feature or column", name, [*FEATURIZERS, *columns])
         return cls(featurizers, own_columns)
@@ -52,7 +62,8 @@ class FeatureSet:
     @cached_property
     def sources(self) -> dict[str, tuple[str, str]]:
         """For each column of the matrix, its spec and its name there."""
-        sources, uses = {}, dict.fromkeys(FEATURIZERS, 0)
+        sources: dict[str, tuple[str, str]] = {}
+        uses = dict.fromkeys(FEATURIZERS, 0)
         for spec, featurizer in self.featurizers.items():
             uses[featurizer.name] += 1
             prefix = featurizer.name + (f"_{n}" if (n := uses[featurizer.name]) > 1 else "")
@@ -88,9 +99,11 @@ class FeatureSet:
             {spec: column for spec, column in self.own_columns.items() if spec in specs},
         )
 
-    @property
-    def chunk_rows(self) -> int:
-        return min((f.chunk_rows for f in self.featurizers.values()), default=Featurizer.chunk_rows)
+    def chunk_rows(self, names: Sequence[str]) -> int:
+        """Molecules in one task, when only `names` are computed."""
+        counts = Counter(self.sources[name][0] for name in names)
+        sizes = (f.chunk_rows_for(counts[s]) for s, f in self.featurizers.items() if s in counts)
+        return min(sizes, default=Featurizer.chunk_rows)
 
     @property
     def seconds(self) -> float:

@@ -46,7 +46,7 @@ def _flat_params(params: Any) -> Any:
     """TOML reads `xgboost.max_depth` as a table in a table; a range stays a table."""
     if not isinstance(params, Mapping):
         return params
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in params.items():
         if isinstance(value, Mapping) and not {"low", "high"} & value.keys():
             flat |= {f"{key}.{name}": _plain(inner) for name, inner in value.items()}
@@ -186,6 +186,7 @@ class Job(Section):
     description: str = ""
     train: Train | None = None
     subruns: dict[FolderName, Train] = {}
+    main: str | None = None
     screen: Screen | None = None
     featurize: Featurize | None = None
     embed: Embed | None = None
@@ -197,17 +198,19 @@ class Job(Section):
     @model_validator(mode="before")
     @classmethod
     def _subruns_inherit(cls, values: Any) -> Any:
-        """With sub-runs, `train` is no run of its own: it holds what they have in common."""
+        """With sub-runs, `train` is no run of its own: it holds what they have in common.
+
+        The sub-run that `main` names then becomes the job's own, in the run folder itself.
+        """
         if not isinstance(values, Mapping) or not isinstance(values.get("subruns"), Mapping):
             return values
         common, subruns = values.get("train") or {}, values["subruns"]
         if not subruns or not all(isinstance(t, Mapping) for t in [common, *subruns.values()]):
             return values
-        return {
-            **values,
-            "train": None,
-            "subruns": {n: {**common, **t} for n, t in subruns.items()},
-        }
+        whole = {name: {**common, **own} for name, own in subruns.items()}
+        if (main := values.get("main")) and str(main) not in whole:
+            raise unknown("main sub-run", str(main), whole)
+        return {**values, "train": whole.pop(str(main)) if main else None, "subruns": whole}
 
     @model_validator(mode="after")
     def _something_to_do(self) -> Self:

@@ -97,11 +97,16 @@ class TrainingData:
             return self.X[rows]
         return self.X[np.ix_(rows, columns)]
 
+    def offered(self, features: Sequence[str]) -> np.ndarray:
+        """The columns that `features` name: by their spec, or one by one."""
+        pairs = zip(self.specs, self.names, strict=True)
+        return np.flatnonzero([spec in features or name in features for spec, name in pairs])
+
     def select(self, recipe: Recipe, rows: np.ndarray) -> Selection:
         """The columns of a fit on `rows`. Many recipes ask for the same, so it is remembered."""
         if recipe.columns is not None:
             return Selection(self.indices(recipe.columns), [])
-        offered = np.flatnonzero([spec in recipe.features for spec in self.specs])
+        offered = self.offered(recipe.features)
         if not recipe.select:
             return Selection(offered, [])
         key = recipe.inputs, rows.tobytes()

@@ -149,6 +149,10 @@ class Model:
     def used_names(self) -> list[str]:
         return np.array(self.fitted.columns)[self._used].tolist()
 
+    @property
+    def chunk_rows(self) -> int:
+        return self.features.chunk_rows(self.used_names)
+
     @cached_property
     def neighbours(self) -> Neighbours:
         return Neighbours(self.training)

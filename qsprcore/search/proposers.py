@@ -53,7 +53,7 @@ class Tpe:
             self._study.tell(trial.number, loss, state)
 
 
-PROPOSERS = {"grid": Grid, "optuna": Tpe}
+PROPOSERS: dict[str, type[Grid | Tpe]] = {"grid": Grid, "optuna": Tpe}
 
 
 def quiet_optuna() -> Any:

@@ -30,7 +30,8 @@ class FeatureWork(MoleculeWork):
     features: FeatureSet
 
     def __post_init__(self) -> None:
-        self.seconds, self.usual_chunk = self.features.seconds, self.features.chunk_rows
+        self.seconds = self.features.seconds
+        self.usual_chunk = self.features.chunk_rows(self.features.names)
         size_cap()  # a bad setting is better found here than on a worker
 
     def featurize(

@@ -105,5 +105,5 @@ def _predictions(
     table = open_table(training.measured.rows.take(rows), smiles=smiles)
     model.check_columns(table.schema.names)
     work = _IncumbentWork(smiles, model.features.seconds, model)
-    parts = {c.index: p for c, p in cluster.map_rows(work, table.chunks(model.features.chunk_rows))}
+    parts = {c.index: p for c, p in cluster.map_rows(work, table.chunks(model.chunk_rows))}
     return np.concatenate([parts[index] for index in sorted(parts)])

@@ -28,7 +28,7 @@ def run_job(job: Job, name: str | None = None, command: str | None = None) -> Re
     command
         The command line that asked for the job, kept in the run's record.
     """
-    specs = {OWN_FOLDER: job.train} if job.train else job.subruns
+    specs = ({OWN_FOLDER: job.train} if job.train else {}) | job.subruns
     trainings = {folder: Training(spec) for folder, spec in specs.items()}
     last = _last_step(job, trainings)
     name_published = job.train.publish if job.train and not last else None

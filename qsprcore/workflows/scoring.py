@@ -40,7 +40,7 @@ class Contest:
 
     def common_scores(self, name: str) -> dict[str, Any] | None:
         """On the rows that every model covers, if some model does not cover all."""
-        covered = np.isfinite(list(self.predicted.values())).all(axis=0)
+        covered = np.logical_and.reduce([np.isfinite(p) for p in self.predicted.values()])
         return None if covered.all() else self.scores(name, covered)
 
     def kept_scores(self, name: str, table: pa.Table) -> dict[str, Any]:
@@ -80,6 +80,13 @@ def test_contest(
     trained_on = y[training.protocol.rows]
     baselines = _baselines(job, training, rows, np.full(len(rows), trained_on.mean()), unit)
     return Contest(rows, y[rows], predicted | baselines, trained_on)
+
+
+def scores_with_overlap(training: TrainingSet, fitted: Fitted) -> dict[str, Any]:
+    """Of the whole test table, as papers often report. Rows known from training flatter them."""
+    rows = np.concatenate([training.test, training.overlap])
+    predicted = np.array(predict_rows(training.data, fitted, rows)["predicted"])
+    return score(training.data.y[rows], predicted)
 
 
 MEAN = "(mean)"

@@ -40,9 +40,8 @@ class ScreenWork(PartWork):
     stride: int
 
     def __post_init__(self) -> None:
-        sets = [model.features for model in self.models]
-        self.seconds = sum(features.seconds for features in sets) or Featurizer.seconds
-        self.usual_chunk = min((f.chunk_rows for f in sets), default=Featurizer.chunk_rows)
+        self.seconds = sum(model.features.seconds for model in self.models) or Featurizer.seconds
+        self.usual_chunk = min((m.chunk_rows for m in self.models), default=Featurizer.chunk_rows)
 
     @cached_property
     def units(self) -> Mapping[str, str | None]:
@@ -82,7 +81,8 @@ class Screening:
         self._sources: dict[str, Model | str] = {}
         self._locations: dict[str, str | None] = {}
         named = [model for model in job.models if isinstance(model, str) and model in trainings]
-        for source in job.models if named else [*trainings, *job.models]:
+        own = [""] if "" in trainings else trainings  # beside a main run, sub-runs only validate
+        for source in job.models if named else [*own, *job.models]:
             self._add_model(source, trainings)
         self.derivations = [from_spec("derived column", spec, DERIVATIONS) for spec in job.derive]
         for derivation in self.derivations:
@@ -90,6 +90,7 @@ class Screening:
             if repeated := added.keys() & self.units.keys():
                 raise InputError(f"The screen would have two estimates called {repeated.pop()!r}.")
             self.units |= added
+            self.inputs |= derivation.fingerprints()
         self.rank_by = job.rank_by or next(iter(self.units))
         look_up("model to rank by", self.rank_by, self.units)
 
@@ -117,6 +118,8 @@ class Screening:
             replace(m if isinstance(m, Model) else load_model(run.folder / m), name=name)
             for name, m in self._sources.items()
         ]
+        for derivation in self.derivations:
+            derivation.learn({model.name: model for model in models})
         ranking = Ranking(f"{self.rank_by}_pred", self.job.top, self.job.lowest)
         stride = max((self.table.rows or 0) // SAMPLE_ROWS, 1)
         work = ScreenWork(
@@ -155,6 +158,7 @@ class Screening:
                 | ({"model": self._locations[name]} if name in self._locations else {})
                 for name, counts in tally.counts.items()
             },
+            "derived": {d.name: facts for d in self.derivations if (facts := d.summary())},
             "phases": {column: dict(sorted(c.items())) for column, c in tally.phases.items()},
         }
         run.folder.write_json(SUMMARY, summary)

@@ -37,7 +37,8 @@ class Training:
             )
         card = card if card and card.target == table.column(target) else None
         unit = normalise_unit(job.unit) if job.unit else card.unit if card else None
-        self.measured = Measured(table, target, unit, card and card.model_unit, job.transform)
+        model_unit = card.model_unit if card else None
+        self.measured = Measured(table, target, unit, model_unit, job.transform)
         self.name = job.name or (card.name if card else None) or self.measured.target
         self.unit = self.measured.unit
         if job.baseline and self.unit not in ("K", "C"):
@@ -70,7 +71,9 @@ class Training:
         on_gpu = self._gpu_learners(cluster, gpu)
         with run.timed("featurize"):
             own = clean(self.measured, self.filters, self.features, cluster, self.label)
-            external = self.external and clean(self.external, self.filters, self.features, cluster)
+            external = None
+            if self.external:
+                external = clean(self.external, self.filters, self.features, cluster)
             training = TrainingSet.of(self.job, self.features, own, external)
             del own, external
         run.folder.write_parquet("rejected.parquet", training.rejected)
@@ -88,7 +91,7 @@ class Training:
     def _plans(self, models: dict[str, Assessment], training: TrainingSet) -> list[Plan]:
         for model in models.values():
             for features in model.space.feature_sets:
-                if not set(features) & set(training.data.specs):
+                if not len(training.data.offered(features)):
                     raise InputError(f"{', '.join(features)} is the same in every training row.")
         kept, *others = models.values()
         plans = assess(kept, training.protocol, keep=True, scrambles=self.job.scrambles)

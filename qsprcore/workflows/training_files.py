@@ -56,6 +56,10 @@ def write_training_files(
         metrics[key] = contests[key].kept_scores(kept_name, table)
         folder.write_parquet(file, _with_rivals(table, contests[key], kept_name, transform))
     metrics |= _comparison(models, contests)
+    for name, own in models.items():
+        if own.fitted and len(training.overlap):
+            scores = scoring.scores_with_overlap(training, own.fitted)
+            metrics["models"][name]["test_with_overlap"] = scores
     metrics["data"] = audit = scoring.audit(training, len(request.measured.rows))
     metrics["published"] = [entry.model_dump() for entry in job.published]
     metrics |= _write_search(folder, kept_name, models, contests[validation])

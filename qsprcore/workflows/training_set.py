@@ -32,6 +32,8 @@ class TrainingSet:
         A row for each row of `data`, as in `Structures`.
     test
         The rows that no fit sees.
+    overlap
+        The rows of a test table whose structures are also in training. They are not in `test`.
     rejected
         The input rows that were left out, with their `source`: `data` or `test`.
     """
@@ -41,6 +43,7 @@ class TrainingSet:
     features: FeatureSet
     protocol: Protocol
     test: np.ndarray
+    overlap: np.ndarray
     rejected: pa.Table
 
     @classmethod
@@ -48,7 +51,7 @@ class TrainingSet:
         cls, job: Train, features: FeatureSet, own: Structures, external: Structures | None
     ) -> "TrainingSet":
         y = TRANSFORMS[job.transform].forward(own.table["observed"].to_numpy())
-        rows, test = np.arange(len(y)), np.arange(0)
+        rows, test, overlap = np.arange(len(y)), np.arange(0), np.arange(0)
         skeletons = own.table["skeleton"].to_pylist()
         labels = own.table["label"].to_pylist() if "label" in own.table.column_names else None
         splitter = Splitter.named(job.split, skeletons, own.X, y, labels)
@@ -60,17 +63,16 @@ class TrainingSet:
         _check_size(own, rows)
         table, X, rejected = own.table, own.X, [_from(own.rejected, "data")]
         if external:
-            external = _without_overlap(external, own.table["skeleton"])
-            test = len(table) + np.arange(len(external.table))
+            is_known = pc.is_in(external.table["skeleton"], value_set=table["skeleton"]).to_numpy()
+            test, overlap = (len(table) + np.flatnonzero(kind) for kind in (~is_known, is_known))
             table = pa.concat_tables([table, external.table], promote_options="default")
             X = np.vstack([X, external.X])
             y = TRANSFORMS[job.transform].forward(table["observed"].to_numpy())
-            rejected.append(_from(external.rejected, "test"))
+            rejected.append(_from(_rejected_with_overlap(external, is_known), "test"))
         protocol = Protocol(splitter, rows, _outer_folds(job, splitter, rows), job.seed)
         data = _varying(X, y, rows, features, job.seed)
-        return cls(
-            table.combine_chunks(), data, features, protocol, test, pa.concat_tables(rejected)
-        )
+        table = table.combine_chunks()
+        return cls(table, data, features, protocol, test, overlap, pa.concat_tables(rejected))
 
     def own_values(self, rows: np.ndarray, names: list[str]) -> dict[str, np.ndarray]:
         """The user's own columns that are among the features `names`."""
@@ -96,16 +98,14 @@ def _from(rejected: pa.Table, source: str) -> pa.Table:
     return rejected.append_column("source", pa.array([source] * len(rejected), pa.string()))
 
 
-def _without_overlap(test: Structures, training_skeletons: pa.ChunkedArray) -> Structures:
-    is_known = pc.is_in(test.table["skeleton"], value_set=training_skeletons).to_numpy()
+def _rejected_with_overlap(test: Structures, is_known: np.ndarray) -> pa.Table:
     known = test.table.filter(is_known)
     reason = "in training: so is this structure or a stereoisomer, so it is no test"
     overlap = pa.table(
         [known["row"], known["smiles"], known["observed"], [reason] * len(known)],
         test.rejected.column_names,
     ).cast(test.rejected.schema)
-    rejected = pa.concat_tables([test.rejected, overlap]).sort_by("row")
-    return Structures(test.table.filter(~is_known), test.X[~is_known], rejected)
+    return pa.concat_tables([test.rejected, overlap]).sort_by("row")
 
 
 def _outer_folds(job: Train, splitter: Splitter, rows: np.ndarray) -> list[Fold]:
