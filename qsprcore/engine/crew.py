@@ -135,6 +135,9 @@ def _census(dask_scheduler: Scheduler) -> tuple[int, int, list[str], Plan]:
         cpus += worker.nthreads
         if CPU_RESOURCE not in worker.resources:
             unlabelled.append(address)
+        elif dask_scheduler.unrunnable:  # Dask does not look at these again after a late label
+            runnable = dask_scheduler.bulk_schedule_unrunnable_after_adding_worker(worker)
+            dask_scheduler.transitions(runnable, "qspr-labelled")
     fleet = dask_scheduler.extensions.get(FLEET)
     return cpus, gpus, unlabelled, fleet.plan() if fleet else Plan()
 

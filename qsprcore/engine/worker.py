@@ -13,6 +13,7 @@ from typing import Any
 import dask
 from distributed import Worker
 
+from qsprcore.engine.crew import CPU_RESOURCE
 from qsprcore.engine.machine import usable_slots
 from qsprcore.engine.slots import stop_idle_children
 from qsprcore.engine.tls import certificate_folder, read_security
@@ -39,7 +40,7 @@ def worker_options(slots: int, gpus: int) -> dict[str, Any]:
     """A worker for one task on each of `gpus` devices or, without any, for `slots` CPU tasks."""
     return {
         "nthreads": gpus or slots,
-        "resources": {"GPU": gpus} if gpus else None,
+        "resources": {"GPU": gpus} if gpus else {CPU_RESOURCE: slots},
         "memory_limit": 0,
         "protocol": "tls",
         "dashboard": False,

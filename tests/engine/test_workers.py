@@ -1,6 +1,7 @@
 """Clusters that someone else runs: labelled, late and lost workers."""
 
 import os
+import threading
 import time
 from contextlib import ExitStack
 
@@ -26,6 +27,7 @@ class Site:
     def add_worker(self, slots=1, gpus=0):
         async def start():
             options = worker_options(slots, gpus) | {"security": self.hosted.security}
+            options["resources"] = {"GPU": gpus} if gpus else {}  # as `dask worker` would have
             return await Worker(self.address, host="127.0.0.1", **options)
 
         worker = self.hosted.sync(start)
@@ -63,6 +65,14 @@ def test_gpu_tasks_get_one_device_each_and_others_stay_off(site, monkeypatch):
         assert devices(cluster, gpu=False) == [""]
         assert devices(cluster, gpu=True) == ["3", "5"]
     assert cpu_worker.state.executed_count == gpu_worker.state.executed_count == 12
+
+
+def test_waiting_cpu_tasks_go_to_a_worker_that_joins_later(site):
+    first, _ = site.add_worker(), site.add_worker(gpus=1)
+    with connect(site.address) as cluster:
+        site.hosted.sync(first.close)
+        threading.Timer(0.3, site.add_worker).start()
+        assert devices(cluster, gpu=False) == [""]
 
 
 @pytest.mark.parametrize("gpus", [0, 1])
