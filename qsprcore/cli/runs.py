@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from qsprcore.cli.catalog import group
-from qsprcore.cli.terminal import number, print_table, short_path
+from qsprcore.cli.terminal import print_table, short_path
 from qsprcore.errors import InputError
+from qsprcore.wording import number, score_unit
 
 if TYPE_CHECKING:
     from qsprcore.results import Result
@@ -25,12 +26,10 @@ def list_runs(folder: Annotated[str, typer.Argument(help="Where the runs are.")]
         print(f"No runs in {short_path(parent)}.")
 
 
-app = group("List, show, compare and export runs.", list_runs)
+app = group("List, show, compare, report and export runs.", list_runs)
 
 
 def _listed(run: "Result") -> list[Any]:
-    from qsprcore.cli.summary import score_unit
-
     try:
         record = run.record
     except InputError as error:  # one damaged run must not hide the others
@@ -67,10 +66,14 @@ def show(run: str) -> None:
 @app.command()
 def compare(runs: Annotated[list[str], typer.Argument(metavar="RUN...")]) -> None:
     """Put the scores of training runs side by side."""
-    from qsprcore.cli.summary import score_unit
     from qsprcore.results import Result
 
-    results = [own for run in map(Result, runs) for own in run.subruns.values() or [run]]
+    results = [
+        own
+        for run in map(Result, runs)
+        for own in [run, *run.subruns.values()]
+        if own.is_trained or not own.subruns
+    ]
     rows, bases = [], set()
     for result in results:
         metrics, scores = result.metrics, _validation(result.metrics)
@@ -93,6 +96,20 @@ def compare(runs: Annotated[list[str], typer.Argument(metavar="RUN...")]) -> Non
     print_table(header, rows)
     if len(bases) > 1:
         print("These runs differ in their rows, folds or scale, so their scores may not compare.")
+
+
+@app.command()
+def report(run: str) -> None:
+    """Rebuild the report of a run, and those of its sub-runs, from their files."""
+    from qsprcore.report import REPORT, write_report
+    from qsprcore.results import Result
+
+    result = Result(run)
+    if (status := result.record["status"]) != "done":
+        raise InputError(f"{run} has the status {status}. Only a finished run has a report.")
+    for own in [*result.subruns.values(), result]:
+        write_report(own)
+        print(f"{short_path(own.folder)}/{REPORT}")
 
 
 @app.command()

@@ -2,12 +2,14 @@
 
 from typing import Any
 
-from qsprcore.cli.terminal import counted, estimate_cells, number, print_table, short_path
+from qsprcore.cli.terminal import estimate_cells, print_table, short_path
 from qsprcore.results import Result
+from qsprcore.wording import counted, number, published_beside, score_unit, settings
 
 LISTED_HITS = 10
 FILES = {
     "report.html": "the report",
+    "qmrf.html": "a QMRF, to be completed by its author",
     "model": "the model",
     "metrics.json": "the scores",
     "predictions.parquet": "out-of-fold predictions",
@@ -42,12 +44,6 @@ def print_summary(result: Result) -> None:
         print(f"  {name:<21}{content}")
 
 
-def score_unit(metrics: dict[str, Any]) -> str | None:
-    if metrics["scale"] == "none":
-        return metrics["unit"]
-    return f"in {metrics['scale']}({metrics['unit'] or metrics['name']})"
-
-
 def _print_training(metrics: dict[str, Any]) -> None:
     data, unit = metrics["data"], score_unit(metrics)
     print(
@@ -74,7 +70,7 @@ def _print_training(metrics: dict[str, Any]) -> None:
                 f"of {scores['n']:,}."
             )
     if search := metrics.get("search"):
-        best = ", ".join(f"{key}={_brief(value)}" for key, value in search["best"].items())
+        best = settings(search["best"])
         states = counted(search["states"]).replace(" fail", " failed")
         print(f"Search ({search['method']}; {states}) chose {best}.")
         gain = number(search["gain"], unit)
@@ -85,15 +81,11 @@ def _print_training(metrics: dict[str, Any]) -> None:
         _print_comparison(metrics)
 
 
-def _brief(value: Any) -> str:
-    return f"{value:.3g}" if isinstance(value, float) else str(value)
-
-
 def _print_comparison(metrics: dict[str, Any]) -> None:
     rows = []
     for name, model in metrics["models"].items():
         label = f"{name} (leaky)" if model.get("leaky") else name
-        for key in ("cv", "held_back", "test", "cv_common"):
+        for key in ("cv", "held_back", "test", "test_with_overlap", "cv_common"):
             if scores := model.get(key):
                 figures = (number(scores[figure]) for figure in ("mae", "rmse", "r2"))
                 rows.append([label, key.replace("_common", ", common rows"), scores["n"], *figures])
@@ -106,8 +98,7 @@ def _print_comparison(metrics: dict[str, Any]) -> None:
 def _published(metrics: dict[str, Any], model: str | None) -> list[list[Any]]:
     return [
         [f"  {entry['source']}", "published", *(figures.get(k) for k in ("n", "mae", "rmse", "r2"))]
-        for entry in metrics["published"]
-        if (entry["beside"] if entry["beside"] in metrics["models"] else None) == model
+        for entry in published_beside(metrics, model)
         for figures in [{key: f"{value:g}" for key, value in entry["figures"].items()}]
     ]
 

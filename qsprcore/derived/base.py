@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -9,6 +10,7 @@ import pyarrow as pa
 from qsprcore.errors import InputError, look_up
 from qsprcore.estimators import Estimator
 from qsprcore.molecules import Molecules
+from qsprcore.predictor import Model
 from qsprcore.tables import convert
 
 BOUNDS = ("pred", "lower", "upper")
@@ -20,6 +22,8 @@ Columns = dict[str, pa.Array]
 class Derivation(Estimator, ABC):
     """A formula over estimates. An estimate NAME is a model, or an earlier derivation."""
 
+    input_: str | None = None
+
     @abstractmethod
     def prepare(self, units: Units, input_columns: list[str]) -> Units:
         """Check the options against the estimates so far, and give those that this one adds."""
@@ -27,6 +31,17 @@ class Derivation(Estimator, ABC):
     @abstractmethod
     def compute(self, molecules: Molecules, rows: pa.Table, columns: Columns) -> Columns:
         """New columns with one value for each of `rows`, from the `columns` so far."""
+
+    def fingerprints(self) -> dict[str, str]:
+        """Of the tables that it reads, by their role: they are inputs of the run."""
+        return {}
+
+    def learn(self, models: Mapping[str, Model]) -> None:
+        """Called once before any `compute`, with the screen's models by name."""
+
+    def summary(self) -> dict[str, Any]:
+        """Facts for screen.json."""
+        return {}
 
     def bind(self, estimate: str | None, units: Units, unit: str) -> None:
         """Make `estimate` the input, to be read in `unit`. It may go unnamed if it is the only."""

@@ -13,7 +13,7 @@ from qsprcore.estimators import from_spec
 from qsprcore.features import FEATURIZERS
 from qsprcore.features.base import Computed, Featurizer, to_float32
 from qsprcore.features.cache import compute_cached
-from qsprcore.molecules import Molecules
+from qsprcore.molecules import Molecules, View
 
 OWN_COLUMN = "column"
 
@@ -108,6 +108,9 @@ class FeatureSet:
     @property
     def seconds(self) -> float:
         return max((f.seconds for f in self.featurizers.values()), default=Featurizer.seconds)
+
+    def views(self) -> list[View]:
+        return [view for featurizer in self.featurizers.values() for view in featurizer.views()]
 
     def compute_all(self, molecules: Molecules, rows: pa.Table) -> Computed:
         """Every column, through the cache. `rows` is the table that the molecules came from."""

@@ -141,6 +141,7 @@ class Train(Modelling, Filtered):
     scrambles: NonNegativeInt = 0
     compare: dict[str, Compared] = {}
     baseline: Literal["tg-composition"] | None = None
+    series: bool = False
     published: list[Published] = []
     publish: FolderName | None = None
 

@@ -9,10 +9,7 @@ import numpy as np
 from qsprcore.models.base import Learner, shares
 from qsprcore.models.stored_trees import mean_prediction, restore_trees, split_columns, store_trees
 from qsprcore.numerics.parameters import check_whole
-from qsprcore.numerics.regression_tree import TreeGrower
-
-# A later tree must reach this share of the first tree's R2.
-WEAKEST_TREE = 0.5
+from qsprcore.numerics.regression_tree import TreeGrower, gains
 
 
 class PrunedTree(TreeGrower, Learner):
@@ -39,7 +36,7 @@ class PrunedTree(TreeGrower, Learner):
         trees = self._grow_all(X, y)
         self.n_features_in_ = X.shape[1]
         self.trees_ = store_trees(trees)
-        self.gains_ = np.sum([_gains(tree) for tree in trees], axis=0)
+        self.gains_ = np.sum([gains(tree) for tree in trees], axis=0)
 
     @cached_property
     def _trees(self) -> list[Any]:
@@ -85,15 +82,7 @@ class TreeEnsemble(PrunedTree):
         check_whole(self, "n_trees")
 
     def _grow_all(self, X: np.ndarray, y: np.ndarray) -> list[Any]:
-        trees = [self._grow(X, y)]
-        remaining = X.copy()
-        while len(trees) < self.n_trees:
-            remaining[:, _gains(trees[-1]) > 0] = 0  # no tree splits a constant column
-            tree = self._grow(remaining, y)
-            if _gains(tree).sum() <= WEAKEST_TREE * _gains(trees[0]).sum():
-                break
-            trees.append(tree)
-        return trees
+        return self._grow_disjoint(X, y, self.n_trees)
 
     @classmethod
     def _predict_variants(
@@ -104,8 +93,3 @@ class TreeEnsemble(PrunedTree):
             if (key := variant.sharing_key()) not in grown:
                 grown[key] = variant._grow_all(X, y)
         return [mean_prediction(grown[v.sharing_key()][: v.n_trees], X_new) for v in variants]
-
-
-def _gains(tree: Any) -> np.ndarray:
-    """What the splits on each column add to the tree's R2."""
-    return tree.compute_feature_importances(normalize=False)

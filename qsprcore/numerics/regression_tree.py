@@ -7,6 +7,8 @@ import numpy as np
 from qsprcore.numerics.parameters import check_number, check_whole
 
 MAX_DEPTH = 30
+# A later tree must reach this share of the first tree's R2.
+WEAKEST_TREE = 0.5
 
 
 class TreeGrower:
@@ -47,6 +49,23 @@ class TreeGrower:
         tree = regressor.fit(X, (y - mean) / deviation).tree_
         tree.value[:] = mean + deviation * tree.value
         return tree
+
+    def _grow_disjoint(self, X: np.ndarray, y: np.ndarray, count: int) -> list[Any]:
+        """Up to `count` trees, each without the columns of those before it."""
+        trees = [self._grow(X, y)]
+        remaining = X.copy()
+        while len(trees) < count:
+            remaining[:, gains(trees[-1]) > 0] = 0  # no tree splits a constant column
+            tree = self._grow(remaining, y)
+            if gains(tree).sum() <= WEAKEST_TREE * gains(trees[0]).sum():
+                break
+            trees.append(tree)
+        return trees
+
+
+def gains(tree: Any) -> np.ndarray:
+    """What the splits on each column add to the tree's R2."""
+    return tree.compute_feature_importances(normalize=False)
 
 
 def level_weights(tree: Any) -> np.ndarray:

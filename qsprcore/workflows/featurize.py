@@ -10,7 +10,7 @@ from qsprcore.engine import Cluster, Run
 from qsprcore.features.cache import size_cap
 from qsprcore.features.sets import FeatureSet
 from qsprcore.jobs.schema import Featurize, Filtered
-from qsprcore.molecules import Filters, Molecules
+from qsprcore.molecules import Filters, Molecules, View
 from qsprcore.storage import Folder
 from qsprcore.workflows.parts import RESULTS, PartWork, write_parts
 from qsprcore.workflows.rows import Described, MoleculeWork
@@ -34,6 +34,9 @@ class FeatureWork(MoleculeWork):
         self.usual_chunk = self.features.chunk_rows(self.features.names)
         size_cap()  # a bad setting is better found here than on a worker
 
+    def views(self) -> list[View]:
+        return [*super().views(), *self.filters.views(), *self.features.views()]
+
     def featurize(
         self, molecules: Molecules, rows: pa.Table
     ) -> tuple[Molecules, np.ndarray, dict[int, str]]:
@@ -45,14 +48,16 @@ class FeatureWork(MoleculeWork):
 @dataclass
 class FeatureParts(FeatureWork, PartWork):
     folder: Folder
+    wanted: list[str]
 
     def describe(self, molecules: Molecules, rows: pa.Table) -> Described:
         molecules, X, errors = self.featurize(molecules, rows)
-        values = [pa.array(molecules.smiles, pa.string()), *map(pa.array, X.T.copy())]
+        columns = X.T[np.isin(self.features.names, self.wanted)]
+        values = [pa.array(molecules.smiles, pa.string()), *map(pa.array, columns)]
         positions = molecules.positions(len(rows), without=errors)
         if positions.null_count:
             values = [column.take(positions) for column in values]
-        return dict(zip(["canonical_smiles", *self.features.names], values, strict=True)), errors
+        return dict(zip(["canonical_smiles", *self.wanted], values, strict=True)), errors
 
     def summarise(self, part: pa.Table) -> None:
         return None
@@ -62,11 +67,14 @@ class Featurizing:
     def __init__(self, spec: Featurize) -> None:
         self.table, _ = open_source(spec.data, smiles=spec.smiles)
         self.features = FeatureSet.parse(spec.features, self.table.schema.names)
+        sources = self.features.sources.items()
+        self.names = [name for name, (own, _) in sources if {name, own} & {*spec.features}]
         self.filters = filters_of(spec)
         self.inputs = {"data": self.table.fingerprint(), **self.features.fingerprints()}
 
     def run(self, run: Run, cluster: Cluster) -> None:
-        work = FeatureParts(self.table.smiles, self.filters, self.features, run.folder / RESULTS)
+        folder = run.folder / RESULTS
+        work = FeatureParts(self.table.smiles, self.filters, self.features, folder, self.names)
         with run.timed("featurize"):
             list(write_parts("Featurizing", work, self.table, run, cluster))
-        run.record["features"] = len(self.features.names)
+        run.record["features"] = len(self.names)

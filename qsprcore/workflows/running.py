@@ -10,7 +10,9 @@ from qsprcore.results import Result
 from qsprcore.workflows.embed import Embedding
 from qsprcore.workflows.featurize import Featurizing
 from qsprcore.workflows.publish import publish, unchanged_version
+from qsprcore.workflows.reporting import reported
 from qsprcore.workflows.screen import Screening
+from qsprcore.workflows.series import write_series
 from qsprcore.workflows.train import Training
 
 OWN_FOLDER = ""
@@ -43,7 +45,7 @@ def run_job(job: Job, name: str | None = None, command: str | None = None) -> Re
     with open_run(job.out, label=name or _label(job), job=job.identity(), inputs=inputs) as run:
         if run.finished:
             log.info("Already done: %s", run.folder)
-            return Result(run.folder)
+            return reported(run.folder)
         _describe(run, job, command)
         with connect(job.cluster, job.workers) as cluster:
             log.info("Running on %s, into %s", cluster.description, run.folder)
@@ -56,7 +58,7 @@ def run_job(job: Job, name: str | None = None, command: str | None = None) -> Re
                     _sub_run(training, run, folder, cluster, job, command)
             if last:
                 last.run(run, cluster)
-    return Result(run.folder)
+    return reported(run.folder)
 
 
 def _last_step(
@@ -85,6 +87,8 @@ def _describe(run: Run, job: Job, command: str | None) -> None:
 
 def _train(training: Training, run: Run, cluster: Cluster, gpu: bool | None) -> None:
     training.run(run, cluster, gpu)
+    if training.job.series:
+        write_series(run, cluster, with_baseline=bool(training.job.baseline))
     if training.job.publish:
         publish(training, run, cluster)
 
@@ -100,3 +104,4 @@ def _sub_run(
             log.info("Training %s", name)
             _describe(run, own, command)
             _train(training, run, cluster, job.gpu)
+    reported(run.folder)

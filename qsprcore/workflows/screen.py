@@ -15,14 +15,17 @@ from qsprcore.errors import InputError, look_up
 from qsprcore.estimators import from_spec
 from qsprcore.features.base import Featurizer
 from qsprcore.jobs import Screen
-from qsprcore.molecules import Molecules
+from qsprcore.molecules import Molecules, View
 from qsprcore.predictor import Model, free_name, load_model
 from qsprcore.predictor.storing import fingerprint
 from qsprcore.registry import locate_model
+from qsprcore.report import SCREEN_DETAILS
 from qsprcore.storage import Folder
 from qsprcore.tables import write_csv
 from qsprcore.workflows.parts import RESULTS, ROW, PartWork, export_csv, kept_names, write_parts
+from qsprcore.workflows.reporting import dispensable
 from qsprcore.workflows.rows import ERROR, Described
+from qsprcore.workflows.screen_details import screen_details
 from qsprcore.workflows.tally import SAMPLE_ROWS, Ranking, Tally
 from qsprcore.workflows.train import Training
 
@@ -46,6 +49,9 @@ class ScreenWork(PartWork):
     @cached_property
     def units(self) -> Mapping[str, str | None]:
         return self.estimates
+
+    def views(self) -> list[View]:
+        return [view for model in self.models for view in model.views()]
 
     def describe(self, molecules: Molecules, rows: pa.Table) -> Described:
         columns: dict[str, pa.Array] = {}
@@ -136,11 +142,11 @@ class Screening:
             tally = next(tallies)
             for other in tallies:
                 tally.add(other, ranking)
-        self._write_summary(run, tally)
+        self._write_summary(run, tally, models)
         if self.job.csv:
             export_csv(run.folder, f"{run.folder}/results.csv")
 
-    def _write_summary(self, run: Run, tally: Tally) -> None:
+    def _write_summary(self, run: Run, tally: Tally, models: Sequence[Model]) -> None:
         run.folder.write_parquet("sample.parquet", tally.sample.sort_by(ROW).combine_chunks())
         run.folder.write_parquet("top.parquet", tally.top)
         write_csv([tally.top], f"{run.folder}/top.csv")
@@ -161,4 +167,7 @@ class Screening:
             "derived": {d.name: facts for d in self.derivations if (facts := d.summary())},
             "phases": {column: dict(sorted(c.items())) for column, c in tally.phases.items()},
         }
+        with dispensable(SCREEN_DETAILS):
+            details = screen_details(models, tally, summary["smiles"], self.rank_by)
+            run.folder.write_json(SCREEN_DETAILS, details)
         run.folder.write_json(SUMMARY, summary)

@@ -50,6 +50,8 @@ class Training:
         self.features = FeatureSet.parse(specs, table.schema.names)
         if self.measured.target in self.features.own_columns.values():
             raise InputError(f"The target {self.measured.target!r} cannot also be a feature.")
+        if job.series and self.features.own_columns:
+            raise InputError("series needs a model of the structure alone, without input columns.")
         self.inputs = {"data": table.fingerprint(), **self.features.fingerprints()}
         self.external = None if job.test is None else self._open_test()
 

@@ -9,10 +9,13 @@ import pyarrow as pa
 from qsprcore.engine import Run
 from qsprcore.predictor import Fitted, Model, save_model
 from qsprcore.predictor.transforms import TRANSFORMS, Transform
+from qsprcore.report import DETAILS
 from qsprcore.search import Assessment
 from qsprcore.storage import Folder
 from qsprcore.validation.interval import Interval
 from qsprcore.workflows import calibration, scoring, studies
+from qsprcore.workflows.model_details import model_details
+from qsprcore.workflows.reporting import dispensable
 from qsprcore.workflows.scoring import MEAN, UNTUNED, Contest
 from qsprcore.workflows.training_set import TrainingSet
 
@@ -64,6 +67,8 @@ def write_training_files(
     metrics["published"] = [entry.model_dump() for entry in job.published]
     metrics |= _write_search(folder, kept_name, models, contests[validation])
     metrics |= _write_checks(folder, training, kept, model)
+    with dispensable(DETAILS):
+        folder.write_json(DETAILS, model_details(model, training, request.measured.table.name))
     run.record["rows"] |= {
         "input": audit["rows"],
         "rejected": sum(audit["rejected"].values()),
