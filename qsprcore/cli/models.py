@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 from qsprcore.cli.catalog import group
-from qsprcore.cli.terminal import number, print_table, short_path
+from qsprcore.cli.terminal import print_table, short_path
+from qsprcore.wording import number
 
 
 def list_models() -> None:

@@ -60,7 +60,8 @@ def _merged(rows: tuple[dict[str, Any], ...]) -> dict[str, Any]:
 
 
 def _print(model: "Model", rows: list[dict[str, Any]]) -> None:
-    from qsprcore.cli.terminal import estimate_cells, number, print_table
+    from qsprcore.cli.terminal import estimate_cells, print_table
+    from qsprcore.wording import number
 
     lines = []
     for row in rows:

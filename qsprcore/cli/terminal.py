@@ -5,20 +5,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from qsprcore.wording import number
+
 UNLIMITED_WIDTH = 10_000
-
-
-def number(value: float | None, unit: str | None = None) -> str:
-    if value is None:
-        return "-"
-    digits = f"{value:,.0f}" if abs(value) >= 10_000 else f"{value:#.4g}".rstrip(".")
-    return f"{digits} {unit}" if unit else digits
-
-
-def counted(counts: dict[str, int]) -> str:
-    """`12 invalid SMILES, 1 target`, the most frequent first."""
-    ordered = sorted(counts.items(), key=lambda item: -item[1])
-    return ", ".join(f"{count:,} {kind}" for kind, count in ordered)
 
 
 def short_path(location: object) -> str:
