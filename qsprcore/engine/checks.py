@@ -12,6 +12,7 @@ from qsprcore.errors import InputError, QsprError
 from qsprcore.storage import Folder, locate
 
 SECONDS = 120
+MAX_READS = 16  # of an input in many files, a sample tells as much
 # Only the driver uses these, or a task that says for itself what is missing.
 MAY_BE_ABSENT = ("optuna", "gensim", "keras", "tensorflow", "jax", "tblite", "pyscf")
 
@@ -31,7 +32,7 @@ def check_cluster(name: str, reads: list[str], out: str | None) -> str:
 def check_workers(crew: Crew, reads: list[str], writes: Folder | None) -> None:
     """Ask every worker at once, beside its tasks, so that a busy cluster answers too."""
     sizes = {}
-    for location in reads:
+    for location in reads[:: len(reads) // MAX_READS + 1]:
         try:
             sizes[str(Folder(location))] = _size(location)
         except FileNotFoundError:
