@@ -12,7 +12,7 @@ from sklearn.base import TransformerMixin
 
 from qsprcore.errors import MoleculeError
 from qsprcore.estimators import Estimator, digest
-from qsprcore.molecules import Molecules, parse_all, split_ions
+from qsprcore.molecules import Molecules, View, canonical_smiles, parse_all, split_ions
 
 COUNTERION = "counterion_"
 
@@ -55,6 +55,10 @@ class Featurizer(TransformerMixin, Estimator, ABC):
     def compute(self, molecules: Molecules, names: Sequence[str]) -> Computed:
         """The values called `names`, in that order. Work for the others is not done."""
 
+    def views(self) -> list[View]:
+        """What `compute` reads of the molecules, so that one parse can serve it."""
+        return [canonical_smiles]
+
     def chunk_rows_for(self, values: int) -> int:
         """Molecules in one task that computes only so many of the values."""
         return self.chunk_rows
@@ -70,7 +74,7 @@ class Featurizer(TransformerMixin, Estimator, ABC):
 
     def transform(self, smiles: Iterable[str]) -> np.ndarray:
         """All values, shape (molecules, names). A molecule that fails gives a row of NaN."""
-        molecules, invalid = parse_all(smiles)
+        molecules, invalid = parse_all(smiles, self.views())
         values, failures = self.compute(molecules, self.names())
         matrix = np.full((len(molecules) + len(invalid), values.shape[1]), np.nan, np.float32)
         matrix[molecules.rows] = to_float32(values)

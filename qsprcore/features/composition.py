@@ -6,6 +6,7 @@ import numpy as np
 
 from qsprcore.features.base import Computed, Featurizer
 from qsprcore.molecules import Molecules
+from qsprcore.molecules.views import View, mass, outline
 
 ELEMENTS = ("C", "H", "N", "O", "S", "P", "F", "Cl", "Br", "I", "B", "Si")
 RATIOS = ("H", "N", "O")
@@ -15,6 +16,9 @@ class Composition(Featurizer):
     """Atom counts, molar mass (g/mol), and H, N and O per carbon, of the whole formula unit."""
 
     name = "composition"
+
+    def views(self) -> list[View]:
+        return [outline, mass]
 
     def names(self) -> list[str]:
         return [*ELEMENTS, "other", "mass", *(f"{element}_per_C" for element in RATIOS)]

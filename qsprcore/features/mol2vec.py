@@ -13,6 +13,7 @@ from rdkit.Chem import rdFingerprintGenerator
 from qsprcore.errors import InputError
 from qsprcore.features.base import Computed, Featurizer
 from qsprcore.molecules import Molecules, positions_in
+from qsprcore.molecules.views import View, morgan
 from qsprcore.paths import cache_folder
 from qsprcore.storage import Folder
 
@@ -49,6 +50,9 @@ class Mol2Vec(Featurizer):
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "table_")
+
+    def views(self) -> list[View]:
+        return [morgan(self.radius_)]
 
     def names(self) -> list[str]:
         return list(map(str, range(self.table_.shape[1])))

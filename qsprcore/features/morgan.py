@@ -8,6 +8,7 @@ import numpy as np
 from qsprcore.errors import InputError
 from qsprcore.features.base import Computed, Featurizer
 from qsprcore.molecules import Molecules
+from qsprcore.molecules.views import View, morgan
 
 MAX_RADIUS = 6
 MAX_SIZE = 16_384
@@ -30,6 +31,9 @@ class Morgan(Featurizer):
                 f"not {self.radius!r} and {self.size!r}."
             )
         return self
+
+    def views(self) -> list[View]:
+        return [morgan(self.radius)]
 
     def names(self) -> list[str]:
         return list(map(str, range(self.size)))

@@ -1,67 +1,54 @@
-"""A batch of parsed molecules, and the views of it that features and the domain share."""
+"""A batch of valid molecules, and what features and the domain need to know of them."""
 
-import re
 from collections.abc import Iterable, Sequence
-from functools import cached_property, lru_cache
-from itertools import chain
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from rdkit import Chem, rdBase
-from rdkit.Chem import rdFingerprintGenerator, rdMolDescriptors
 
 from qsprcore.errors import MoleculeError
 from qsprcore.molecules.parsing import canonical_smiles, parse, skeleton, tidy
-
-_ELEMENT_COUNT = re.compile(r"([A-Z][a-z]?|\*)(\d*)")
-
-
-class Environments(NamedTuple):
-    """Unfolded Morgan counts. Molecule `i` owns entries `offsets[i]:offsets[i + 1]`, by id."""
-
-    ids: np.ndarray
-    counts: np.ndarray
-    offsets: np.ndarray
-
-    @property
-    def owners(self) -> np.ndarray:
-        """The molecule that each entry belongs to."""
-        return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
+from qsprcore.molecules.views import (
+    Environments,
+    View,
+    count_elements,
+    graph,
+    mass,
+    morgan,
+    outline,
+)
 
 
 class Molecules:
-    """Valid molecules. Each view is computed once, on first use.
+    """Holds views of molecules: RDKit's own objects are slow to keep and to free in bulk.
+
+    A view that `parse_all` was not asked for still works, at the cost of another parse.
 
     Attributes
     ----------
     texts
         The SMILES as given.
-    graphs
-        Their RDKit molecules, in the atom order given and without stereo or hybridisation. Whatever
-        depends on those starts from `smiles` instead.
     rows
         The position of each among the cells that were parsed.
     """
 
-    def __init__(self, texts: list[str], graphs: list[Chem.Mol], rows: Sequence[int]) -> None:
+    def __init__(self, texts: list[str], rows: Sequence[int], views: dict[View, list]) -> None:
         self.texts = texts
-        self.graphs = graphs
         self.rows = np.asarray(rows, dtype=np.intp)
-        self._environments: dict[int, Environments] = {}
+        self._views = views
 
     def __len__(self) -> int:
-        return len(self.graphs)
+        return len(self.texts)
 
     def take(self, indices: Sequence[int]) -> "Molecules":
-        if list(indices) == list(range(len(self))):
-            return self  # with the views computed so far
-        return Molecules(
-            [self.texts[index] for index in indices],
-            [self.graphs[index] for index in indices],
-            [self.rows[index] for index in indices],
-        )
+        def picked(values: Any) -> list:
+            return [values[index] for index in indices]
+
+        views = {view: picked(values) for view, values in self._views.items()}
+        return Molecules(picked(self.texts), picked(self.rows), views)
 
     def by_row(self, reasons: dict[int, str]) -> dict[int, str]:
         """Reasons by molecule, as reasons by cell."""
@@ -74,11 +61,22 @@ class Molecules:
         positions[list(without)] = -1
         return pa.array(positions, mask=positions < 0)
 
-    @cached_property
+    def _view(self, view: View) -> list:
+        if view not in self._views:
+            self._views |= parse_all(self.texts, [view])[0]._views
+        return self._views[view]
+
+    def _outline(self, field: int, dtype: type) -> np.ndarray:
+        return np.array([fields[field] for fields in self._view(outline)], dtype)
+
+    @property
+    def graphs(self) -> list[Chem.Mol]:
+        return self._view(graph)
+
+    @property
     def smiles(self) -> list[str]:
         """Canonical SMILES."""
-        with rdBase.BlockLogs():
-            return list(map(canonical_smiles, self.texts, self.graphs))
+        return self._view(canonical_smiles)
 
     @cached_property
     def skeletons(self) -> list[str]:
@@ -89,70 +87,49 @@ class Molecules:
     @cached_property
     def elements(self) -> list[dict[str, int]]:
         """Atoms of each element, hydrogen included. `*` counts open ends."""
-        return [_count_elements(rdMolDescriptors.CalcMolFormula(mol)) for mol in self.graphs]
-
-    @cached_property
-    def masses(self) -> np.ndarray:
-        """Molar masses in g/mol."""
-        # Rounded, because the sum's last bits depend on the order of the atoms.
-        return np.round([rdMolDescriptors._CalcMolWt(mol) for mol in self.graphs], 6)
+        return [count_elements(fields[0]) for fields in self._view(outline)]
 
     @cached_property
     def heavy_atoms(self) -> np.ndarray:
-        return np.array([mol.GetNumHeavyAtoms() for mol in self.graphs], dtype=np.intp)
+        return self._outline(1, np.intp)
 
     @cached_property
     def is_salt(self) -> np.ndarray:
         """Whether each has several components: a salt, a solvate or a mixture."""
-        pairs = zip(self.texts, self.graphs, strict=True)
-        return np.array(["." in t and len(Chem.GetMolFrags(m)) > 1 for t, m in pairs], dtype=bool)
+        return self._outline(2, bool)
 
     @cached_property
     def is_radical(self) -> np.ndarray:
         """Whether each has an unpaired electron. A lone metal ion does not count."""
-        pairs = zip(self.texts, self.graphs, strict=True)
-        return np.array([("[" in t or "|" in t) and _is_radical(m) for t, m in pairs], dtype=bool)
+        return self._outline(3, bool)
+
+    @cached_property
+    def masses(self) -> np.ndarray:
+        """Molar masses in g/mol."""
+        return np.array(self._view(mass), np.float64)
 
     def environments(self, radius: int) -> Environments:
-        if radius not in self._environments:
-            generator = rdFingerprintGenerator.GetMorganGenerator(radius=radius)
-            found = [
-                fingerprint.GetNonzeroElements()
-                for fingerprint in generator.GetSparseCountFingerprints(self.graphs)
-            ]
-            self._environments[radius] = Environments(
-                np.fromiter(chain.from_iterable(found), np.uint32),
-                np.fromiter(chain.from_iterable(map(dict.values, found)), np.float32),
-                np.cumsum([0, *map(len, found)]),
-            )
-        return self._environments[radius]
+        return Environments.of(self._view(morgan(radius)))
 
 
-@lru_cache(maxsize=50_000)
-def _count_elements(formula: str) -> dict[str, int]:
-    return {symbol: int(count or 1) for symbol, count in _ELEMENT_COUNT.findall(formula)}
-
-
-def _is_radical(mol: Chem.Mol) -> bool:
-    return rdMolDescriptors.CalcNumRadicalElectrons(mol) > 0 and any(
-        atom.GetNumRadicalElectrons() and (atom.GetTotalDegree() or not atom.GetFormalCharge())
-        for atom in mol.GetAtoms()
-    )
-
-
-def parse_all(cells: Iterable[object]) -> tuple[Molecules, dict[int, str]]:
+def parse_all(
+    cells: Iterable[object], views: Iterable[View] = ()
+) -> tuple[Molecules, dict[int, str]]:
     """The molecules among `cells`, and by position the reason why each other cell is none."""
-    texts, graphs, rows, reasons = [], [], [], {}
+    texts, rows, reasons = [], [], {}
+    found: dict[View, list] = {view: [] for view in views}
     with rdBase.BlockLogs():
         for row, text in enumerate(map(tidy, cells)):
             try:
-                graphs.append(parse(text))
+                mol = parse(text)
             except MoleculeError as error:
                 reasons[row] = str(error)
-            else:
-                texts.append(text)
-                rows.append(row)
-    return Molecules(texts, graphs, rows), reasons
+                continue
+            for view, values in found.items():
+                values.append(view(text, mol))
+            texts.append(text)
+            rows.append(row)
+    return Molecules(texts, rows, found), reasons
 
 
 def positions_in(vocabulary: np.ndarray, ids: np.ndarray) -> np.ndarray:

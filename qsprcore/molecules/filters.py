@@ -7,7 +7,10 @@ from rdkit import Chem, rdBase
 from qsprcore.errors import unknown
 from qsprcore.molecules.batch import Molecules
 from qsprcore.molecules.ions import split_ions
-from qsprcore.molecules.parsing import parse
+from qsprcore.molecules.parsing import canonical_smiles
+from qsprcore.molecules.views import View, mass, outline
+
+SYMBOLS = ["*", *map(Chem.GetPeriodicTable().GetElementSymbol, range(1, 119))]
 
 
 @dataclass(frozen=True)
@@ -30,10 +33,14 @@ class Filters:
     strip_salts: bool = False
 
     def __post_init__(self) -> None:
-        symbols = ["*", *map(Chem.GetPeriodicTable().GetElementSymbol, range(1, 119))]
         for symbol in self.elements or ():
-            if symbol not in symbols:
-                raise unknown("element", symbol, symbols)
+            if symbol not in SYMBOLS:
+                raise unknown("element", symbol, SYMBOLS)
+
+    def views(self) -> list[View]:
+        if self == Filters():
+            return []
+        return [canonical_smiles] if self.strip_salts else [outline, mass]
 
     def apply(self, molecules: Molecules) -> tuple[Molecules, dict[int, str]]:
         """The molecules that pass, and by row the reason why each other one does not."""
@@ -45,13 +52,13 @@ class Filters:
         reasons = {int(row): why for row, why in zip(molecules.rows, faults, strict=True) if why}
         return molecules.take([index for index, why in enumerate(faults) if not why]), reasons
 
-    def _fault(self, elements: dict[str, int], mass: float) -> str | None:
+    def _fault(self, elements: dict[str, int], weight: float) -> str | None:
         if self.elements and (others := elements.keys() - {"H", *self.elements}):
             return f"element filter: it holds {', '.join(sorted(others))}"
-        if self.min_mass is not None and mass < self.min_mass:
-            return f"mass filter: {mass:.1f} g/mol is below {self.min_mass:g}"
-        if self.max_mass is not None and mass > self.max_mass:
-            return f"mass filter: {mass:.1f} g/mol is above {self.max_mass:g}"
+        if self.min_mass is not None and weight < self.min_mass:
+            return f"mass filter: {weight:.1f} g/mol is below {self.min_mass:g}"
+        if self.max_mass is not None and weight > self.max_mass:
+            return f"mass filter: {weight:.1f} g/mol is above {self.max_mass:g}"
         return None
 
 
@@ -62,4 +69,4 @@ def _parents(molecules: Molecules) -> Molecules:
     with rdBase.BlockLogs():
         mains = (Chem.MolFromSmiles(split_ions(smiles)[0]) for smiles in molecules.smiles)
         texts = [Chem.MolToSmiles(neutralise(main)) for main in mains]
-        return Molecules(texts, list(map(parse, texts)), molecules.rows.tolist())
+        return Molecules(texts, molecules.rows.tolist(), {})

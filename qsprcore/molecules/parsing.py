@@ -23,6 +23,8 @@ _GRAPH_ONLY = (
     ^ Chem.SANITIZE_CLEANUPCHIRALITY
     ^ Chem.SANITIZE_CLEANUPATROPISOMERS
 )
+# Metals and radicals can only be written in brackets, or in a CXSMILES extension.
+_ORGANIC_GRAPH = _GRAPH_ONLY ^ Chem.SANITIZE_CLEANUP_ORGANOMETALLICS ^ Chem.SANITIZE_FINDRADICALS
 
 
 def _parameters(*, complete: bool) -> Chem.SmilesParserParams:
@@ -66,7 +68,7 @@ def parse(text: str) -> Chem.Mol:
     try:
         if mol.GetNumAtoms() > heavy_atoms:
             return Chem.RemoveHs(mol)
-        Chem.SanitizeMol(mol, _GRAPH_ONLY)
+        Chem.SanitizeMol(mol, _GRAPH_ONLY if "[" in text or "|" in text else _ORGANIC_GRAPH)
     except (ValueError, RuntimeError) as error:
         raise MoleculeError(f"invalid structure: {' '.join(str(error).split())}") from None
     return mol

@@ -11,11 +11,11 @@ import pyarrow as pa
 
 from qsprcore.errors import InputError
 from qsprcore.features.sets import FeatureSet
-from qsprcore.molecules import Filters, Molecules, parse_all
+from qsprcore.molecules import Filters, Molecules, View, parse_all
 from qsprcore.predictor.fitting import Fitted
 from qsprcore.predictor.neighbours import Neighbours
 from qsprcore.predictor.transforms import TRANSFORMS
-from qsprcore.validation.domain import Domain, flag_leverage, profile
+from qsprcore.validation.domain import PROFILE_VIEWS, Domain, flag_leverage, profile
 from qsprcore.validation.interval import Interval, difficulty_signals
 
 if TYPE_CHECKING:
@@ -93,7 +93,7 @@ class Model:
     def predict_table(self, cells: Sequence[str | None], rows: pa.Table) -> pa.Table:
         """`predict` in Arrow. `rows` holds the user's own columns."""
         self.check_columns(rows.column_names)
-        molecules, errors = parse_all(cells)
+        molecules, errors = parse_all(cells, self.views())
         predictions = self.evaluate(molecules, rows)
         errors |= predictions.errors
         reasons = pa.array(map(errors.get, range(len(rows))), pa.string())
@@ -103,6 +103,9 @@ class Model:
         for column in self.features.own_columns.values():
             if column not in available:
                 raise InputError(f"The model {self.name!r} needs a column called {column!r}.")
+
+    def views(self) -> list[View]:
+        return [*self.filters.views(), *self.features.views(), *PROFILE_VIEWS]
 
     def evaluate(self, molecules: Molecules, rows: pa.Table) -> Predictions:
         """Predictions for the molecules that were parsed from `rows`."""

@@ -12,8 +12,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from qsprcore.molecules import Molecules, positions_in
+from qsprcore.molecules.views import morgan, outline
 
 RADIUS = 1
+PROFILE_VIEWS = [outline, morgan(RADIUS)]
 TYPICAL_SHARE = 0.95
 LEAST_NOVELTY_LIMIT = 0.1
 

@@ -10,10 +10,10 @@ import pyarrow as pa
 from qsprcore.engine import Cluster
 from qsprcore.errors import InputError
 from qsprcore.features.sets import FeatureSet
-from qsprcore.molecules import Filters, Molecules
+from qsprcore.molecules import Filters, Molecules, View
 from qsprcore.predictor.transforms import TRANSFORMS
 from qsprcore.tables import Chunk, Table, convert, open_table, read_measurements
-from qsprcore.validation.domain import profile
+from qsprcore.validation.domain import PROFILE_VIEWS, profile
 from qsprcore.workflows.featurize import FeatureWork
 from qsprcore.workflows.progress import progress
 from qsprcore.workflows.rows import ERROR, Described, chunk_size, kinds_of, nothing_usable
@@ -42,6 +42,9 @@ class Measured:
 
 
 class StructureWork(FeatureWork):
+    def views(self) -> list[View]:
+        return [*super().views(), *PROFILE_VIEWS]
+
     def describe(self, molecules: Molecules, rows: pa.Table) -> Described:
         molecules, X, errors = self.featurize(molecules, rows)
         described = (

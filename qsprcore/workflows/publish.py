@@ -12,7 +12,7 @@ import pyarrow as pa
 from qsprcore.engine import Cluster, Run
 from qsprcore.engine.lock import RunLock
 from qsprcore.errors import InputError
-from qsprcore.molecules import Molecules, parse_all
+from qsprcore.molecules import Molecules, View, canonical_smiles, parse_all
 from qsprcore.predictor import Model, load_model
 from qsprcore.predictor.transforms import TRANSFORMS
 from qsprcore.registry import Published
@@ -76,7 +76,7 @@ def _verdict(
     with np.errstate(invalid="ignore"):
         rival_errors = np.abs(forward(rival) - observed)
     # Another RDKit may spell a structure otherwise, and so hash one that the incumbent has seen.
-    seen = set(parse_all(incumbent.training["smiles"].to_pylist())[0].smiles)
+    seen = set(parse_all(incumbent.training["smiles"].to_pylist(), [canonical_smiles])[0].smiles)
     fair = np.isfinite(rival_errors) & [s not in seen for s in held_out["smiles"].to_pylist()]
     if not fair.any():
         raise InputError("The current model covers no hold-out row. Publish under another name.")
@@ -90,6 +90,9 @@ class _IncumbentWork(MoleculeWork):
     smiles: str
     seconds: float
     model: Model
+
+    def views(self) -> list[View]:
+        return self.model.views()
 
     def describe(self, molecules: Molecules, rows: pa.Table) -> Described:
         return self.model.evaluate(molecules, rows)

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import pyarrow as pa
 
 from qsprcore.errors import InputError
-from qsprcore.molecules import Molecules, parse_all
+from qsprcore.molecules import Molecules, View, canonical_smiles, parse_all
 from qsprcore.tables import Table
 
 ERROR = "error"
@@ -28,8 +28,12 @@ class MoleculeWork(ABC):
     def describe(self, molecules: Molecules, rows: pa.Table) -> Described:
         """Columns with a value for each of `rows`, and by row the reasons for failures."""
 
+    def views(self) -> list[View]:
+        """What `describe` reads of the molecules, so that one parse can serve it."""
+        return [canonical_smiles]
+
     def compute(self, rows: pa.Table) -> pa.Table:
-        return self._table(rows, *parse_all(rows[self.smiles].to_pylist()))
+        return self._table(rows, *parse_all(rows[self.smiles].to_pylist(), self.views()))
 
     def failed(self, rows: pa.Table, reason: str) -> pa.Table:
         return self._table(rows, parse_all([])[0], dict.fromkeys(range(len(rows)), reason))
