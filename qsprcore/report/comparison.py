@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import ndtri, stdtrit
 
 from qsprcore.report.training import RIVAL, TrainingRun
 
@@ -27,11 +28,13 @@ def bootstrap(differences: np.ndarray) -> Difference:
     """The mean of paired differences, with a percentile interval.
 
     Of a large set each round draws `MOST_DRAWN`, and the spread is scaled to the whole set's.
+    The interval is widened as Student's is, or on a few structures it would be far too narrow.
     """
     drawn, mean = min(len(differences), MOST_DRAWN), differences.mean()
     means = np.random.default_rng(0).choice(differences, (ROUNDS, drawn)).mean(axis=1)
-    offsets = (np.quantile(means, [0.025, 0.975]) - mean) * np.sqrt(drawn / len(differences))
-    return Difference(mean, *(mean + offsets))
+    freedom = len(differences) - 1
+    scale = np.sqrt(drawn / freedom) * stdtrit(freedom, 0.975) / ndtri(0.975)
+    return Difference(mean, *(mean + scale * (np.quantile(means, [0.025, 0.975]) - mean)))
 
 
 def difference(run: TrainingRun, rival: str) -> Difference | None:

@@ -1,6 +1,7 @@
 """The summaries of a screen, as the report reads them. It never opens the results."""
 
 import re
+from functools import cached_property
 from itertools import combinations
 from typing import Any
 
@@ -50,7 +51,7 @@ class ScreenRun:
         flags = self.sample.get(f"{name}_in_domain", pd.Series(True, self.sample.index))
         return flags[self.values(name).index].astype(bool)
 
-    @property
+    @cached_property
     def hits(self) -> list[dict[str, Any]]:
         """Each with its `values` by column, a `label` if the library has one, and `neighbours`."""
         top = self.result.table("top")

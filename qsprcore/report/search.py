@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 
+from qsprcore.models.pruned_trees import TreeEnsemble
 from qsprcore.report.training import TrainingRun
 
 MOST_LEVELS = 4
@@ -51,9 +52,9 @@ def ensemble_errors(run: TrainingRun) -> dict[str, pd.Series]:
                 sizes = [n for key, n in json.loads(str(params)).items() if key.endswith("n_trees")]
                 points += [(label, size, folds["mae"].mean()) for size in sizes]
         elif (recipe := model.get("recipe")) and recipe["model"] in ("tree", "tree-ensemble"):
-            size = 1 if recipe["model"] == "tree" else recipe["params"].get("n_trees")
+            size = 1 if recipe["model"] == "tree" else TreeEnsemble(**recipe["params"]).n_trees
             label = "Leaky protocol" if model["leaky"] else run.validation
-            points += [(label, size, model[run.key]["mae"])] if size else []
+            points += [(label, size, model[run.key]["mae"])]
     table = pd.DataFrame(points, columns=["label", "trees", "mae"])
     curves = {str(k): rows.groupby("trees")["mae"].min() for k, rows in table.groupby("label")}
     return {label: curve for label, curve in curves.items() if len(curve) > 1}

@@ -24,10 +24,11 @@ def drawing(smiles: str) -> Markup:
         mol = Chem.MolFromSmiles(tidy(smiles).partition(" ")[0])
         if mol is None or mol.GetNumAtoms() > MOST_ATOMS:
             return Markup('<div class="undrawn">Too large to draw</div>')
-        drawer = rdMolDraw2D.MolDraw2DSVG(WIDTH, HEIGHT, noFreetype=True)
+        drawer = rdMolDraw2D.MolDraw2DSVG(WIDTH, HEIGHT)
         options = drawer.drawOptions()
         options.clearBackground, options.bondLineWidth, options.fixedBondLength = False, 1.3, 22
         options.minFontSize = 8
+        options.useAvalonAtomPalette()  # the default has a yellow that is lost on white
         drawer.DrawMolecule(mol)
         drawer.FinishDrawing()
     return image(_REDUNDANT.sub("", drawer.GetDrawingText()), smiles)

@@ -76,7 +76,7 @@ class TrainingRun:
     @cached_property
     def scored(self) -> dict[str, dict[str, Any]]:
         """The figures of `sets`."""
-        return dict(zip(self.sets, [self.scores, self.test], strict=False))
+        return {self.validation: self.scores} | ({"Test set": self.test} if self.test else {})
 
     def _with_errors(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Adds `y`, `estimate` and `residual` on the modelled scale, and `covered`."""

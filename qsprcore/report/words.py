@@ -52,6 +52,7 @@ FIGURES = {
     "q2_f2": "Q² F2",
     "q2_f3": "Q² F3",
 }
+LISTED_FEATURES = 3
 # One column of these features means nothing to a chemist.
 OPAQUE_FEATURES = ("mol2vec", "morgan")
 
@@ -63,6 +64,12 @@ def unit_symbol(unit: str | None) -> str | None:
 def with_unit(quantity: str, unit: str | None) -> str:
     """An axis label. A column's name often carries its unit already."""
     return f"{quantity} ({unit})" if unit and not quantity.endswith(f"({unit})") else quantity
+
+
+def recipe(chosen: dict[str, Any]) -> str:
+    features = chosen["features"]
+    named = ", ".join(features) if len(features) <= LISTED_FEATURES else f"{len(features)} features"
+    return f"{chosen['model']} on {named}"
 
 
 def rough(value: float | None, unit: str | None = None) -> str:

@@ -84,8 +84,8 @@ def _importance(model: Model, X: np.ndarray, fitted: np.ndarray) -> dict[str, An
 def _shuffled(learner: Learner, X: np.ndarray, fitted: np.ndarray) -> np.ndarray:
     """The RMS change. Only the columns that follow the predictions most closely are tried."""
     closeness = np.abs((fitted - fitted.mean()) @ unit_columns(impute(X, learner.medians_)))
-    changes = np.zeros(X.shape[1])
-    for column in np.argsort(-closeness, kind="stable")[:LISTED_COLUMNS]:
+    used, changes = np.flatnonzero(learner.used_columns()), np.zeros(X.shape[1])
+    for column in used[np.argsort(-closeness[used], kind="stable")[:LISTED_COLUMNS]]:
         changed = X.copy()
         changed[:, column] = np.roll(X[:, column], 1)  # the rows are in random order
         changes[column] = np.sqrt(np.mean((learner.predict(changed) - fitted) ** 2))

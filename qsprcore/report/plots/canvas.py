@@ -13,6 +13,7 @@ import numpy as np
 from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 from numpy.typing import ArrayLike
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
@@ -36,7 +37,7 @@ STYLE: dict[Any, Any] = {
     "axes.formatter.useoffset": False,
     "axes.formatter.limits": (-4, 5),
     "axes.titley": 1,  # or its place is searched for
-    "axes.prop_cycle": matplotlib.cycler(color=COLOURS),
+    "axes.prop_cycle": cycler(color=COLOURS),
     "lines.linewidth": 1.3,
     "lines.markersize": 4,
     "xtick.color": GREY,
@@ -85,7 +86,7 @@ def points(plot: Axes, x: ArrayLike, y: ArrayLike, label: str, **style: Any) -> 
     x, y = np.asarray(x), np.asarray(y)
     if len(x):
         step = len(x) // (MOST_POINTS + 1) + 1
-        look = {"marker": "o", "markeredgewidth": 0} | crowd(len(x)) | style
+        look: dict[str, Any] = {"marker": "o", "markeredgewidth": 0} | crowd(len(x)) | style
         plot.plot(x[::step], y[::step], linestyle="none", label=label, **look)
 
 

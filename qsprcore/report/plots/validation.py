@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 from markupsafe import Markup
+from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from qsprcore.report.plots import canvas
@@ -18,18 +19,24 @@ ROWS_TO_SPLIT = 30
 
 def observed_against_predicted(run: TrainingRun) -> Markup:
     plot = canvas.axes(run.axis(f"Measured {run.name}"), run.axis(f"Predicted {run.name}"))
-    for (label, rows), look in zip(run.sets.items(), LOOKS, strict=False):
-        canvas.points(plot, rows["y"], rows["estimate"], label, **look)
+    _each_set(plot, run, "y", "estimate")
     canvas.diagonal(plot)
     return canvas.finish(plot, "Predicted against measured values")
 
 
 def residuals(run: TrainingRun) -> Markup:
     plot = canvas.axes(run.axis(f"Predicted {run.name}"), run.axis("Measured - predicted"))
-    for (label, rows), look in zip(run.sets.items(), LOOKS, strict=False):
-        canvas.points(plot, rows["estimate"], rows["residual"], label, **look)
+    _each_set(plot, run, "estimate", "residual")
     canvas.guide(plot, y=0)
     return canvas.finish(plot, "Residuals against predicted values")
+
+
+def _each_set(plot: Axes, run: TrainingRun, x: str, y: str) -> None:
+    """Thinned alike, so that a test set does not bury the others."""
+    step = len(run.unseen) // (canvas.MOST_POINTS + 1) + 1
+    for (label, rows), look in zip(run.sets.items(), LOOKS, strict=False):
+        look = canvas.crowd(len(rows)) | look
+        canvas.points(plot, rows[x][::step], rows[y][::step], label, **look)
 
 
 def williams(run: TrainingRun) -> Markup:
@@ -79,8 +86,8 @@ def fixed_scrambling(run: TrainingRun) -> Markup:
     plot = canvas.axes("Kxy, correlation of descriptors and target", "R² and Q²")
     for key, real, name, colour in (("r2", "r2", "R²", BLUE), ("q2", "q2_loo", "Q²", ORANGE)):
         canvas.points(plot, rounds["kxy"], rounds[key], f"{name}, shuffled", color=colour)
-        star = {"marker": "*", "markersize": 13 if key == "r2" else 9, "color": colour}
-        plot.plot(run.linear["kxy"], run.linear[real], linestyle="", label=f"{name}, real", **star)
+        star = {"marker": "*", "markersize": 15 if key == "r2" else 10, "color": colour, "alpha": 1}
+        canvas.points(plot, [run.linear["kxy"]], [run.linear[real]], f"{name}, real", **star)
     plot.set(ylim=(max(plot.get_ylim()[0], -1), 1.08))
     return canvas.finish(plot, "Y-scrambling with fixed descriptors")
 
@@ -102,6 +109,6 @@ def search_history(run: TrainingRun, trials: pd.DataFrame) -> Markup:
     canvas.points(plot, complete["trial"], complete["loss"], "Complete", color=BLUE)
     canvas.points(plot, pruned["trial"], pruned["loss"], "Stopped early", color=GREY)
     best = complete["loss"].cummin()
-    plot.step(complete["trial"], best, where="post", color=ORANGE, label="Best so far")
+    plot.step(complete["trial"], best, where="post", color=ORANGE, label="Best so far", zorder=1)
     plot.locator_params("x", integer=True)
     return canvas.finish(plot, "The error of each trial of the search")
