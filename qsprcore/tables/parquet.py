@@ -2,14 +2,11 @@
 
 import re
 import weakref
-from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import partial
 from itertools import accumulate
 from posixpath import commonpath
-from threading import local
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -18,22 +15,45 @@ import pyarrow.parquet as pq
 
 from qsprcore.errors import InputError
 from qsprcore.tables.files import File, fingerprint
+from qsprcore.tables.spans import Cursor, addressed
 from qsprcore.tables.table import Loader, Table, check_same_columns, chunk_schema, text_schema
 
 BATCH_ROWS = 8192
 BUFFER_BYTES = 1 << 20
 FOOTER_READERS = 8
 
-_last_read = local()
 
-
-class Span(NamedTuple):
-    """Rows `start` to `stop` of a file, and the columns that its folders' names give."""
+class _Source(NamedTuple):
+    """A file, the columns that its folders' names give, and the schema of the whole input."""
 
     file: File
-    start: int
-    stop: int
     partition: dict[str, str]
+    schema: pa.Schema
+
+    def open(self) -> Cursor:
+        with _as_parquet(self.file):
+            stream = self.file.open(seekable=True)
+            reader = pq.ParquetFile(stream, buffer_size=BUFFER_BYTES, pre_buffer=False)
+        weakref.finalize(reader, stream.close)
+        groups = range(reader.metadata.num_row_groups)
+        sizes = (reader.metadata.row_group(group).num_rows for group in groups)
+
+        def read_from(group: int) -> Iterator[pa.Table]:
+            with _as_parquet(self.file):
+                batches = reader.iter_batches(BATCH_ROWS, groups[group:], use_threads=False)
+                yield from map(self._conformed, batches)
+
+        return Cursor(str(self.file), [0, *accumulate(sizes)], read_from)
+
+    def _conformed(self, batch: pa.RecordBatch) -> pa.Table:
+        stored = dict(zip(chunk_schema(batch.schema).names, batch.columns, strict=True))
+        columns = [
+            stored[name]
+            if name in stored
+            else pa.repeat(unquote(self.partition.get(name, "")), batch.num_rows)
+            for name in self.schema.names
+        ]
+        return pa.table(columns, names=self.schema.names).cast(self.schema)
 
 
 class ParquetTable(Table):
@@ -47,95 +67,19 @@ class ParquetTable(Table):
             raise InputError(f"The files of {name} differ in a column's type: {error}") from error
         paths = [str(file).rpartition("://")[2] for file in files]
         shared = len(commonpath(paths))
-        self._spans = [
-            Span(file, 0, size, dict(re.findall(r"/([^/=]+)=([^/]*)(?=/)", path[shared:])))
-            for file, size, path in zip(files, sizes, paths, strict=True)
-        ]
-        keys = {key: None for span in self._spans for key in span.partition}
+        partitions = [dict(re.findall(r"/([^/=]+)=([^/]*)(?=/)", path[shared:])) for path in paths]
+        keys = {key: None for partition in partitions for key in partition}
         added = text_schema(key for key in keys if key not in schema.names)
         super().__init__(name, pa.schema([*schema, *added]), sum(sizes))
+        self._sizes = sizes
+        self._sources = [_Source(*own, self.schema) for own in zip(files, partitions, strict=True)]
         self.files = [file.address for file in files]
 
     def fingerprint(self) -> str:
-        return fingerprint([span.file for span in self._spans])
+        return fingerprint([source.file for source in self._sources])
 
     def _loaders(self, rows: int) -> Iterator[tuple[int, Loader]]:
-        spans, size = [], 0
-        for whole in self._spans:
-            start = 0
-            while start < whole.stop:
-                stop = min(whole.stop, start + rows - size)
-                spans.append(whole._replace(start=start, stop=stop))
-                size, start = size + stop - start, stop
-                if size == rows:
-                    yield size, partial(_read_spans, spans, self.schema)
-                    spans, size = [], 0
-        if spans:
-            yield size, partial(_read_spans, spans, self.schema)
-
-
-class _Cursor:
-    """A place in an open file.
-
-    A row group can only be decoded from its start, and often holds a million rows. So each thread
-    keeps its place between chunks, and passes through a group once rather than once per chunk.
-    """
-
-    def __init__(self, file: File) -> None:
-        self.file = file
-        stream = file.open(seekable=True)
-        weakref.finalize(self, stream.close)
-        self._reader = pq.ParquetFile(stream, buffer_size=BUFFER_BYTES, pre_buffer=False)
-        footer = self._reader.metadata
-        sizes = (footer.row_group(group).num_rows for group in range(footer.num_row_groups))
-        self._group_starts = [0, *accumulate(sizes)]
-        self._seek(0)
-
-    def _seek(self, group: int) -> None:
-        groups = range(group, len(self._group_starts) - 1)
-        self._batches = self._reader.iter_batches(BATCH_ROWS, groups, use_threads=False)
-        self._batch = pa.record_batch([])
-        self._batch_start = self._group_starts[group]
-
-    def read(self, start: int, stop: int) -> pa.Table:
-        if stop > self._group_starts[-1]:
-            raise ValueError("it has changed while it was being read.")
-        group = bisect_right(self._group_starts, start) - 1
-        if start < self._batch_start or self._group_starts[group] > self._batch_end:
-            self._seek(group)
-        parts = []
-        while start < stop:
-            if start < self._batch_end:
-                parts.append(self._batch.slice(start - self._batch_start, stop - start))
-                start += parts[-1].num_rows
-            else:
-                self._batch_start, self._batch = self._batch_end, next(self._batches)
-        return pa.Table.from_batches(parts)
-
-    @property
-    def _batch_end(self) -> int:
-        return self._batch_start + self._batch.num_rows
-
-
-def _read_spans(spans: list[Span], schema: pa.Schema) -> pa.Table:
-    return pa.concat_tables(_read_span(span, schema) for span in spans).combine_chunks()
-
-
-def _read_span(span: Span, schema: pa.Schema) -> pa.Table:
-    cursor = vars(_last_read).pop("cursor", None)  # one that fails is not used again
-    with _as_parquet(span.file):
-        if cursor is None or cursor.file != span.file:
-            cursor = _Cursor(span.file)
-        table = cursor.read(span.start, span.stop)
-    _last_read.cursor = cursor
-    stored = dict(zip(chunk_schema(table.schema).names, table.columns, strict=True))
-    columns = [
-        stored[name]
-        if name in stored
-        else pa.repeat(unquote(span.partition.get(name, "")), table.num_rows)
-        for name in schema.names
-    ]
-    return pa.table(columns, names=schema.names).cast(schema)
+        return addressed(zip(self._sources, self._sizes, strict=True), rows)
 
 
 def _read_footer(file: File) -> tuple[int, pa.Schema]:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 from unicodedata import normalize
 
 import pyarrow as pa
@@ -12,6 +13,7 @@ import pyarrow as pa
 from qsprcore.errors import InputError, unknown
 
 Loader = Callable[[], pa.Table]
+RunAll = Callable[[Callable[[Any], Any], Sequence[Any]], list[Any]]
 
 ROWS_PER_READ = 65_536
 
@@ -60,6 +62,9 @@ class Table(ABC):
     @abstractmethod
     def _loaders(self, rows: int) -> Iterator[tuple[int, Loader]]:
         """The size of each chunk, and a picklable function that gives its rows."""
+
+    def survey(self, run_all: RunAll) -> None:  # noqa: B027 (most formats need none)
+        """Let a parallel map find out what is needed for workers to read `files` themselves."""
 
     def chunks(self, rows: int) -> Iterator[Chunk]:
         """The table in order, lazily. Every chunk but the last has exactly `rows` rows."""

@@ -8,7 +8,7 @@ import csv
 import io
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from typing import IO
+from typing import IO, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -19,8 +19,10 @@ from qsprcore.tables.files import File, fingerprint, open_text
 from qsprcore.tables.header import filled, fitted
 from qsprcore.tables.layout import SPACES, Layout, find_layout, split_words
 from qsprcore.tables.smiles_column import looks_like_smiles
+from qsprcore.tables.spans import Cursor, addressed
 from qsprcore.tables.table import (
     Loader,
+    RunAll,
     Table,
     carried,
     check_same_columns,
@@ -31,20 +33,47 @@ from qsprcore.tables.table import (
 BLOCK_CHARACTERS = 1 << 20
 
 
+class _Source(NamedTuple):
+    """A file, and the order of the whole input's columns."""
+
+    layout: Layout
+    names: list[str]
+
+    def blocks(self) -> Iterator[pa.Table]:
+        return (block.select(self.names) for block in _read_blocks(self.layout))
+
+    def count_rows(self) -> int:
+        return sum(map(len, self.blocks()))
+
+    def open(self) -> Cursor:
+        return Cursor(str(self.layout.file), [0], lambda _: self.blocks())
+
+
 class TextTable(Table):
+    """The driver streams a single file. Workers read several, once `survey` has counted them."""
+
     def __init__(self, name: str, files: Sequence[File], smiles: str | None) -> None:
-        self._layouts = [find_layout(file, smiles) for file in files]
-        check_same_columns({str(layout.file): layout.names for layout in self._layouts})
-        estimates = [layout.estimated_rows for layout in self._layouts]
+        layouts = [find_layout(file, smiles) for file in files]
+        check_same_columns({str(layout.file): layout.names for layout in layouts})
+        estimates = [layout.estimated_rows for layout in layouts]
         rows = None if None in estimates else sum(filter(None, estimates))
-        super().__init__(name, text_schema(self._layouts[0].names), rows)
+        super().__init__(name, text_schema(layouts[0].names), rows)
+        self._sources = [_Source(layout, self.schema.names) for layout in layouts]
+        self._sizes: list[int] | None = None
+        self.files = [file.address for file in files] if len(files) > 1 else []
+
+    def survey(self, run_all: RunAll) -> None:
+        if self.files:
+            self._sizes = run_all(_Source.count_rows, self._sources)
+            self.rows = sum(self._sizes)
 
     def fingerprint(self) -> str:
-        return fingerprint([layout.file for layout in self._layouts])
+        return fingerprint([source.layout.file for source in self._sources])
 
     def _loaders(self, rows: int) -> Iterator[tuple[int, Loader]]:
-        blocks = chain.from_iterable(map(_read_blocks, self._layouts))
-        return carried((block.select(self.schema.names) for block in blocks), rows)
+        if self._sizes is not None:
+            return addressed(zip(self._sources, self._sizes, strict=True), rows)
+        return carried(chain.from_iterable(map(_Source.blocks, self._sources)), rows)
 
 
 def _read_blocks(layout: Layout) -> Iterator[pa.Table]:

@@ -4,8 +4,8 @@ import json
 import logging
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from functools import cached_property
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -80,10 +80,19 @@ def _reread(work: PartWork, name: str) -> Part:
     return work._part(work.folder.read_parquet(name))
 
 
+def _run_all(cluster: Cluster, function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
+    with cluster.pool() as pool:
+        for index, item in enumerate(items):
+            pool.submit(index, function, item)
+        results = dict(pool)
+    return [uncrashed(results[index]) for index in range(len(items))]
+
+
 def write_parts(
     action: str, work: PartWork, table: Table, run: Run, cluster: Cluster
 ) -> Iterator[Any]:
     """Write the parts that are missing. Yields every part's summary, and records the counts."""
+    table.survey(partial(_run_all, cluster))
     size = run.record.setdefault("chunk_rows", chunk_size(table, work.usual_chunk))
     run.save()
     written = {name for name in work.folder.names() if name.startswith("part-")}

@@ -1,5 +1,6 @@
 import ctypes
 import json
+import pickle
 import sys
 import time
 from dataclasses import replace
@@ -15,6 +16,7 @@ from qsprcore import InputError
 from qsprcore.features.composition import Composition
 from qsprcore.features.sets import FeatureSet
 from qsprcore.paths import bundled
+from qsprcore.tables import open_table
 
 COLUMNS = ["tm_pred", "tm_lower", "tm_upper", "tm_in_domain", "tm_domain_reason", "error"]
 BAD = "C(C)(C)(C)(C)C"
@@ -63,6 +65,16 @@ def test_the_inputs_columns_come_back_as_typed_and_none_is_overwritten(screen, q
     row = screen(path, quick).results.iloc[0]
     kept = row[["input_input_row", "input_error", "input_tm_pred", "input_row", "row"]]
     assert kept.tolist() == ["007", "1E5", "NA", "x", 0]
+
+
+def test_workers_read_many_text_files_in_order(screen, quick, library, tmp_path):
+    library[:300].to_csv(tmp_path / "a.csv.gz", index=False)
+    library[300:301][["smiles", "cas"]].to_csv(tmp_path / "b.csv", index=False, sep=";")
+    library[301:].to_csv(tmp_path / "c.csv", index=False, lineterminator="\n\n")
+    pd.testing.assert_frame_equal(screen(tmp_path, quick).results, screen(library, quick).results)
+    table = open_table(tmp_path)
+    table.survey(lambda function, items: list(map(function, items)))
+    assert all(len(pickle.dumps(chunk)) < 2000 for chunk in table.chunks(500))
 
 
 def test_no_usable_row_is_an_error(screen, quick, library):
