@@ -20,7 +20,7 @@ from qsprcore.engine.slots import run_task
 from qsprcore.errors import QsprError
 
 TASKS_PER_SLOT = 3
-REFILL_BELOW = 0.85  # of the window, since a batch of tasks costs Dask less than single ones
+REFILL_AT = 1.75  # tasks per slot; waiting for it makes batches, which cost Dask less
 WATCH_SECONDS = 1.0
 # Dask gives a task up after four lost workers, which pre-emption alone can cause. Only a task
 # that is there each time, this many times over, is the likely reason for the losses.
@@ -75,9 +75,9 @@ class Pool:
         gpu = gpu and self.crew.gpu_slots > 0
         self._waiting[gpu].append(_Entry(tag, task, gpu))
 
-    def room(self, gpu: bool = False) -> int:
-        """How many more tasks would go to the cluster at once."""
-        return self._window(gpu) - len(self._flying[gpu]) - len(self._waiting[gpu])
+    def room(self) -> int:
+        """How many more CPU tasks are worth having ready."""
+        return TASKS_PER_SLOT * self.crew.slots - len(self)
 
     def __iter__(self) -> Iterator[tuple[Any, Any]]:
         while len(self):
@@ -95,13 +95,13 @@ class Pool:
             elif entry:
                 yield entry.tag, result_of(outcome)
 
-    def _window(self, gpu: bool) -> int:
-        return TASKS_PER_SLOT * max(1, self.crew.gpu_slots if gpu else self.crew.slots)
+    def _slots(self, gpu: bool) -> int:
+        return self.crew.gpu_slots if gpu else self.crew.slots
 
     def _launch(self, gpu: bool) -> None:
-        waiting, flying, window = self._waiting[gpu], self._flying[gpu], self._window(gpu)
-        count = min(len(waiting), window - len(flying))
-        if count < 1 or len(flying) > window * REFILL_BELOW:
+        waiting, flying, slots = self._waiting[gpu], self._flying[gpu], self._slots(gpu)
+        count = min(len(waiting), TASKS_PER_SLOT * slots - len(flying))
+        if count < 1 or len(flying) > REFILL_AT * slots:
             return
         entries = [waiting.popleft() for _ in range(count)]
         self._launches += 1
