@@ -82,8 +82,9 @@ class Hildebrand(Derivation):
         return {"hildebrand": UNIT}
 
     def check_columns(self, available: list[str]) -> None:
-        is_column = isinstance(self.temperature, str) and self.temperature != BOILING
-        wanted = {"kJ/mol": self.hvap, "K": self.temperature if is_column else None}
+        wanted = {"kJ/mol": self.hvap}
+        if isinstance(self.temperature, str) and self.temperature != BOILING:
+            wanted["K"] = self.temperature
         for column in filter(None, [*wanted.values(), self.volume]):
             if column not in available:
                 raise unknown(f"column for {self.name}", str(column), available)

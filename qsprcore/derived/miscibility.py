@@ -28,7 +28,7 @@ class Miscibility(Derivation):
         A table with SMILES, `hvap` and, if it has them, `name` and `vm_cm3_mol`.
     hvap
         The solvents' column of heats of vaporization at 298 K. Those at the boiling point would
-        make their parameters too low by nearly the whole `limit`.
+        make their parameters too low by most of `limit`.
     limit
         Two substances mix if their parameters differ by less, in MPa^0.5.
     """
@@ -75,7 +75,8 @@ class Miscibility(Derivation):
         formula.prepare({}, rows.column_names)
         found = pa.table(formula.compute(parse_all(smiles)[0], rows, {})).to_pylist()
         names = rows["name"].to_pylist() if "name" in rows.column_names else smiles
-        deltas, self.notes_ = {}, {}
+        deltas: dict[str, float] = {}
+        self.notes_: dict[str, str] = {}
         for given, structure, solvent in zip(names, smiles, found, strict=True):
             name, note = str(given or structure), solvent["hildebrand_note"]
             if solvent["hildebrand_pred"] is None or name in deltas:

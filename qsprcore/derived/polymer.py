@@ -22,9 +22,14 @@ REACH = 0.1  # the domain goes beyond the fitted repeat elements by this share o
 
 @dataclass(frozen=True)
 class Line:
-    """polymer = slope x element + intercept, fitted to `n` elements from `lowest` to `highest`.
+    """polymer = slope x element + intercept, in MPa^0.5, fitted to `n` polymers.
 
-    `s` is the standard deviation of the residuals. All are in MPa^0.5.
+    Attributes
+    ----------
+    s
+        The standard deviation of the residuals.
+    deltas, volumes
+        The lowest and highest parameter and molar volume of their repeat elements.
     """
 
     slope: float
@@ -32,17 +37,18 @@ class Line:
     n: int
     r2: float
     s: float
-    lowest: float
-    highest: float
+    deltas: tuple[float, float]
+    volumes: tuple[float, float]
 
     @classmethod
-    def fit(cls, elements: np.ndarray, polymers: np.ndarray) -> "Line":
+    def fit(cls, elements: np.ndarray, volumes: np.ndarray, polymers: np.ndarray) -> "Line":
         from scipy.stats import linregress
 
         fit, n = linregress(elements, polymers), len(elements)
         residuals = polymers - fit.slope * elements - fit.intercept
         s = np.sqrt(residuals @ residuals / (n - 2))
-        return cls(fit.slope, fit.intercept, n, fit.rvalue**2, s, elements.min(), elements.max())
+        ranges = [(values.min(), values.max()) for values in (elements, volumes)]
+        return cls(fit.slope, fit.intercept, n, fit.rvalue**2, s, *ranges)
 
     def apply(self, element: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
         """With a 90% interval: the line's own scatter and the element's, in quadrature."""
@@ -54,13 +60,18 @@ class Line:
         centre = self.slope * element["pred"] + self.intercept
         return {"pred": centre, "lower": centre - half, "upper": centre + half}
 
-    def covers(self, elements: np.ndarray) -> np.ndarray:
-        margin = REACH * (self.highest - self.lowest)
-        return (elements >= self.lowest - margin) & (elements <= self.highest + margin)
+    def covers(self, elements: np.ndarray, volumes: np.ndarray) -> np.ndarray:
+        """Size counts: a large element boils high, which lowers its parameter at that point."""
+        return _within(elements, *self.deltas) & _within(volumes, *self.volumes)
+
+
+def _within(values: np.ndarray, low: float, high: float) -> np.ndarray:
+    margin = REACH * (high - low)
+    return (values >= low - margin) & (values <= high + margin)
 
 
 # Literature values from the CROW database, against hvap-repeat-units at the boiling point.
-BOILING_LINE = Line(1.514, -5.993, n=12, r2=0.959, s=0.944, lowest=13.99, highest=24.66)
+BOILING_LINE = Line(1.514, -5.993, n=12, r2=0.959, s=0.944, deltas=(14.0, 24.7), volumes=(55, 123))
 
 
 class PolymerHildebrand(Hildebrand):
@@ -82,7 +93,7 @@ class PolymerHildebrand(Hildebrand):
         *,
         model: str | None = None,
         hvap: str | None = None,
-        temperature: float | str = BOILING,
+        temperature: float | str | None = None,
         volume: str | None = None,
         measured: str | None = None,
         delta: str = "hildebrand_MPa05",
@@ -134,10 +145,10 @@ class PolymerHildebrand(Hildebrand):
             models[self.input_].check_columns(rows.column_names)
             predicted = models[self.input_].evaluate(molecules, rows).columns
         columns = super().compute(molecules, rows, predicted)
-        elements = columns["hildebrand_pred"].to_numpy(zero_copy_only=False)
+        elements, volumes = (np.array(columns[f"hildebrand_{key}"]) for key in ("pred", "volume"))
         usable = np.isfinite(elements)
         self._check_count(len(np.unique(elements[usable])))
-        self.line_ = Line.fit(elements[usable], observed[usable])
+        self.line_ = Line.fit(elements[usable], volumes[usable], observed[usable])
         self.left_out_ = int((~usable).sum())
 
     def summary(self) -> dict[str, Any]:
@@ -146,13 +157,11 @@ class PolymerHildebrand(Hildebrand):
     def compute(self, molecules: Molecules, rows: pa.Table, columns: Columns) -> Columns:
         own = super().compute(molecules, rows, columns)
         element = {
-            bound: own[name].to_numpy(zero_copy_only=False)
-            for bound in BOUNDS
-            if (name := f"hildebrand_{bound}") in own
+            bound: np.array(own[name]) for bound in BOUNDS if (name := f"hildebrand_{bound}") in own
         }
-        inside = self.line_.covers(element["pred"])
+        inside = self.line_.covers(element["pred"], np.array(own["hildebrand_volume"]))
         if "hildebrand_in_domain" in own:
-            inside &= own["hildebrand_in_domain"].fill_null(False).to_numpy(zero_copy_only=False)
+            inside &= np.array(own["hildebrand_in_domain"].fill_null(False))
         polymer = self.line_.apply(element)
         own |= {f"polymer_hildebrand_{bound}": nullable(polymer[bound]) for bound in BOUNDS}
         flags = pa.array(inside, mask=np.isnan(element["pred"]))
