@@ -34,6 +34,7 @@ def _environment() -> Environment:
         loader=PackageLoader("qsprcore.report"),
         autoescape=True,
         undefined=StrictUndefined,
+        optimized=False,  # a template is rendered once, so compiling it is the larger cost
     )
     filters: dict[str, Any] = {
         "number": wording.number,

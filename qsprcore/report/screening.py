@@ -5,6 +5,7 @@ from functools import cached_property
 from itertools import combinations
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from qsprcore.report import DRAWN_HITS, SCREEN_DETAILS, words
@@ -45,6 +46,10 @@ class ScreenRun:
 
     def values(self, name: str) -> pd.Series:
         return self.sample[f"{name}_pred"].dropna()
+
+    def varies(self, name: str) -> bool:
+        values = self.values(name)
+        return not values.empty and not np.allclose(values, values.iloc[0], atol=0)
 
     def inside(self, name: str) -> pd.Series:
         """For each of `values`. An estimate without a domain has no row outside it."""

@@ -21,24 +21,26 @@ def final_trials(run: TrainingRun, model: str) -> pd.DataFrame:
 
 
 def effects(trials: pd.DataFrame) -> dict[str, float]:
-    """The share of the variance in the error that each setting explains alone, largest first.
+    """The share of the variance in the error that each setting explains alone.
 
     This is epsilon squared, which is near 0 for a setting without effect. It is left empty where
     there is one setting, or too few complete trials to tell.
     """
     complete = trials[trials["state"] == "complete"]
     values = pd.DataFrame(list(complete["params"]), index=complete.index)
-    if len(complete) < FEWEST_TRIALS or len(values.columns) < 2 or not complete["loss"].var():
+    if len(values.columns) < 2:
         return {}
     shares = {}
-    for name, column in values.items():
+    for name in values:
+        is_set = [name in params for params in complete["params"]]  # a model has only its own
+        column, losses = values[name][is_set], complete["loss"][is_set]
         if pd.api.types.is_numeric_dtype(column) and column.nunique() > MOST_LEVELS:
-            column = pd.qcut(column.rank(method="dense"), MOST_LEVELS, duplicates="drop")
-        groups = complete["loss"].groupby(column.map(str))
-        if freedom := len(complete) - groups.ngroups:
-            within = np.square(complete["loss"] - groups.transform("mean")).sum() / freedom
-            shares[str(name)] = max(1 - within / complete["loss"].var(), 0)
-    return dict(sorted(shares.items(), key=lambda item: -item[1]))
+            column = pd.qcut(column.rank(method="dense"), MOST_LEVELS, False, duplicates="drop")
+        groups = losses.groupby(column.map(str))
+        if len(losses) >= FEWEST_TRIALS and 1 < groups.ngroups < len(losses) and losses.var():
+            squares = np.square(losses - groups.transform("mean")).sum()
+            shares[str(name)] = max(1 - squares / (len(losses) - groups.ngroups) / losses.var(), 0)
+    return shares
 
 
 def ensemble_errors(run: TrainingRun) -> dict[str, pd.Series]:
@@ -46,7 +48,7 @@ def ensemble_errors(run: TrainingRun) -> dict[str, pd.Series]:
     points = []
     for name, model in run.metrics["models"].items():
         if "search" in model:
-            label = f"{name}: inner folds of the search"
+            label = f"Inner folds, {name}"
             rows = run.result.trials.query("model == @name and outer_fold.isna()")
             for params, folds in rows[rows["state"] == "complete"].groupby("params"):
                 sizes = [n for key, n in json.loads(str(params)).items() if key.endswith("n_trees")]

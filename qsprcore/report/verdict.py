@@ -41,10 +41,12 @@ def _against_rivals(run: TrainingRun) -> Iterator[str]:
     _, *rivals, mean = comparison.entries(run)
     if not mean["difference"] or mean["difference"].reading != "worse":
         yield "The model is not clearly better than always predicting the mean. Do not rely on it."
+    if run.test and run.test["mae"] >= mean["test"]["mae"]:
+        yield "On the test set, the model does no better than always predicting the mean."
     for rival in rivals:
         if not rival["leaky"] and rival["difference"] and rival["difference"].reading == "better":
             gain = rough(-rival["difference"].mean, run.score_unit)
-            yield f"“{rival['label']}” has a lower error than the kept model, by {gain}."
+            yield f"In the comparison, “{rival['label']}” beats the kept model by {gain} of MAE."
     shuffled = [one["q2"] for one in run.metrics.get("scrambled", []) if one["q2"] is not None]
     shuffled.append((run.linear or {}).get("scrambled_q2_max") or -np.inf)
     if run.scores["r2"] is not None and max(shuffled) >= run.scores["r2"]:
@@ -81,5 +83,7 @@ def _of_validation(run: TrainingRun) -> Iterator[str]:
 def _of_data(run: TrainingRun) -> Iterator[str]:
     if (share := sum(run.data["rejected"].values()) / run.data["rows"]) > MANY_REJECTED:
         yield f"{percent(share)} of the input rows were rejected. The data audit says why."
+    if run.job.get("test") and not run.test:
+        yield "No structure of the test set could be used. The data audit says why."
     if not run.unit:
         yield "The unit of the measurements is not known. If they have one, train with --unit."

@@ -58,6 +58,7 @@ def outline(model: Model) -> dict[str, Any]:
     return {
         "learner": learner.name,
         "target": model.target,
+        "transform": model.transform,
         "structures": len(observed),
         "range": [float(observed.min()), float(observed.max())],
         "domain": limits,

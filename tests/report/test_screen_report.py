@@ -73,3 +73,13 @@ def test_featurize_and_embed_report_their_rows(run, page):
     assert "invalid SMILES 1 (17%)" in featurized
     embedded = run(embed={"corpus": LIBRARY, "dimensions": 4, "min_count": 1})
     assert f"{embedded.record['words']}substructures" in page(embedded).text
+
+
+def test_polymers_are_listed_with_their_solvents(run, page):
+    result = run(
+        train={"data": "hvap-train", "features": "composition", "model": "mlr", "folds": 2},
+        screen={"library": "hvap-repeat-units", "derive": ["polymer-hildebrand", "miscibility"]},
+    )
+    hit = result.top.iloc[0]
+    expected = f"1 {hit['name']} {hit.polymer_hildebrand_pred:.2f} {hit.solvents or 'none'}"
+    assert expected in page(result).text

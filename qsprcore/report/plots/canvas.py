@@ -109,7 +109,7 @@ def finish(plot: Axes, description: str) -> Markup:
     """The image, with a legend above the plot if anything in it has a label."""
     if labels := plot.get_legend_handles_labels()[1]:
         columns = 3 if len(labels) == 3 and sum(map(len, labels)) <= 40 else 2
-        legend = plot.legend(loc="lower left", bbox_to_anchor=(0, 1.01), ncols=columns)
+        legend = plot.legend(loc="lower right", bbox_to_anchor=(1, 1.01), ncols=columns)
         for handle in filter(None, legend.legend_handles):
             handle.set(alpha=1, rasterized=False)
     svg, figure = io.StringIO(), plot.get_figure(root=True)

@@ -72,7 +72,7 @@ def coverage(run: TrainingRun) -> Markup:
         plot.plot(covered.mean(), place, "o", color=colour, markersize=6)
     plot.set_yticks(range(len(groups)), [f"{k} ({len(own):,})" for k, own in groups.items()])
     plot.tick_params("y", labelsize=8)
-    plot.set(ylim=(len(groups) - 0.5, -0.5), xlim=(min(plot.get_xlim()[0], 0.7), 1.01))
+    plot.set(ylim=(len(groups) - 0.5, -0.5), xlim=(min(plot.get_xlim()[0], 0.7), 1.02))
     plot.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5]))
     plot.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     canvas.guide(plot, x=LEVEL)
