@@ -88,9 +88,9 @@ class Hildebrand(Derivation):
         for column in filter(None, [*wanted.values(), self.volume]):
             if column not in available:
                 raise unknown(f"column for {self.name}", str(column), available)
-        for unit, column in wanted.items():
-            if column:
-                convert([], _stated_unit(str(column)), unit)
+        for unit, header in wanted.items():
+            if header:
+                convert([], _stated_unit(header), unit)
 
     def compute(self, molecules: Molecules, rows: pa.Table, columns: Columns) -> Columns:
         heats = {"pred": _read(rows, self.hvap, "kJ/mol")} if self.hvap else self.inputs(columns)
