@@ -9,12 +9,14 @@ from qsprcore.features.mordred_2d import Mordred
 from qsprcore.features.mordred_3d import Mordred3D
 from qsprcore.features.morgan import Morgan
 from qsprcore.features.rdkit_descriptors import RDKitDescriptors
+from qsprcore.features.topology import Topology
 from qsprcore.features.xtb import XTB
 
 FEATURIZERS: dict[str, type[Featurizer]] = by_name(
     Mol2Vec,
     Morgan,
     RDKitDescriptors,
+    Topology,
     Composition,
     Mordred,
     Mordred3D,
