@@ -1,7 +1,6 @@
 """A scheduler inside this process, with workers beside it or in batch jobs."""
 
 import logging
-import socket
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -74,15 +73,10 @@ def host_cluster(
         if isinstance(profile, BatchProfile):
             cpu = profile.cpu.with_slots(workers) if workers else profile.cpu
             sized = profile.model_copy(update={"cpu": cpu})
-            fleet = Fleet(sized, public_address(cluster), tls)
+            fleet = Fleet(sized, cluster.scheduler_address, tls)
             stack.callback(cluster.sync, fleet.dismiss)
             cluster.sync(fleet.keep, cluster.scheduler)
         yield cluster
-
-
-def public_address(cluster: SpecCluster) -> str:
-    """A scheduler that listens everywhere goes by its host's name, which each node resolves."""
-    return cluster.scheduler.listen_address.replace(EVERYWHERE, socket.gethostname())
 
 
 def serve_cluster(
@@ -100,7 +94,7 @@ def serve_cluster(
         unwind_on_termination(),
         host_cluster(profile, workers, tls=folder, **options) as cluster,
     ):
-        ready(public_address(cluster))
+        ready(cluster.scheduler_address)
         while cluster.scheduler.status != Status.closed:
             time.sleep(1)
 

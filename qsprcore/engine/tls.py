@@ -1,8 +1,10 @@
 """Mutual TLS: whoever can talk to a Dask scheduler can run code on it."""
 
 import os
+import socket
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import Any
 
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
@@ -14,6 +16,15 @@ from qsprcore.errors import InputError
 
 FILES = ("ca.crt", "tls.crt", "tls.key")  # as in a Kubernetes TLS secret
 VALID_DAYS = 1825
+
+
+class _Security(Security):
+    def get_listen_args(self, role: str) -> dict[str, Any]:
+        """A scheduler that listens everywhere goes by its host's name, which each node resolves.
+
+        Dask would give the address that leads to the internet, which compute nodes seldom reach.
+        """
+        return super().get_listen_args(role) | {"default_host": socket.gethostname()}
 
 
 def certificate_folder(given: str | Path | None = None) -> Path:
@@ -60,7 +71,7 @@ def read_security(folder: Path) -> Security:
         )
     authority, certificate, key = (str(folder / name) for name in FILES)
     roles = ("client", "scheduler", "worker")
-    return Security(
+    return _Security(
         require_encryption=True,
         tls_ca_file=authority,
         **{f"tls_{role}_cert": certificate for role in roles},

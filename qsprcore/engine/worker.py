@@ -4,6 +4,7 @@ import asyncio
 import json
 import logging
 import os
+import re
 import signal
 import sys
 import tempfile
@@ -12,6 +13,8 @@ from typing import Any
 
 import dask
 from distributed import Worker
+from distributed.comm import get_address_host
+from distributed.utils import get_ip
 
 from qsprcore.engine.crew import CPU_RESOURCE
 from qsprcore.engine.machine import usable_slots
@@ -60,8 +63,8 @@ def serve_worker(
     name: str | None = None,
 ) -> None:
     """Work for a scheduler until it closes, a signal comes or `lifetime` seconds are over."""
-    if not address.startswith("tls://"):
-        raise InputError(f"The scheduler's address is {address}, but must start with tls://.")
+    if not re.fullmatch(r"tls://[^/]+:\d+", address):
+        raise InputError(f"The scheduler's address is {address}, but must be tls://HOST:PORT.")
     if scratch:
         folder = Path(os.path.expandvars(scratch)).expanduser()
         folder.mkdir(parents=True, exist_ok=True)
@@ -69,6 +72,8 @@ def serve_worker(
     options = worker_options(slots or usable_slots(), gpus) | {
         "security": read_security(certificate_folder(tls)),
         "interface": interface,
+        # Only the address that leads to the scheduler, where Dask would listen on all.
+        "host": None if interface else get_ip(get_address_host(address)),
         "name": name,
         "death_timeout": CONNECT_SECONDS,
         "lifetime": lifetime,

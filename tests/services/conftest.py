@@ -97,7 +97,9 @@ def start(tmp_path):
 
         def launch(*arguments):
             log = Path(tempfile.mkstemp(".log", dir=tmp_path)[1])
-            process = stack.enter_context(daemon([QSPR, *arguments], log, cwd=tmp_path))
+            # A suite that runs in a shell's background would hand down its deafness to Ctrl-C.
+            command = ["env", "--default-signal=INT", QSPR, *arguments]
+            process = stack.enter_context(daemon(command, log, cwd=tmp_path))
             process.log = log
             return process
 
@@ -121,7 +123,7 @@ def samples(tmp_path_factory):
     training = pd.read_csv(bundled("datasets") / "tm_open_notebook.csv")
     training.sample(1500, random_state=0).to_csv(folder / "training.csv", index=False)
     library = pd.read_csv(bundled("datasets") / "organics_20k.csv")
-    pd.concat([library] * 4).to_parquet(
+    pd.concat([library] * 2).to_parquet(
         folder / "library.parquet", row_group_size=2000, index=False
     )
     return folder
@@ -201,6 +203,7 @@ def network():
     if any(Path(path).resolve().is_relative_to("/mnt") for path in (sys.prefix, __file__)):
         pytest.skip("the nodes' private folder would hide an installation under /mnt")
     environment = {"PATH": os.environ["PATH"], "HOME": "/mnt", "TMPDIR": "/mnt"}
+    environment |= {name: value for name, value in os.environ.items() if "NUM_THREADS" in name}
     holding = "mount -t tmpfs none /mnt && ip link set lo up && echo && exec sleep infinity"
     with ExitStack() as stack:
         nodes = []

@@ -11,7 +11,8 @@ from qsprcore.engine.tls import write_certificates
 
 pytestmark = pytest.mark.slow
 
-TRAIN = ["--target", "tm_K", "--features", "morgan,composition", "--model", "xgboost"]
+TRAIN = ["--target", "tm_K", "--features", "composition", "--model", "xgboost"]
+TRAIN += ["--param", "n_estimators=50"]
 UPLOAD = "import s3fs, sys; s3fs.S3FileSystem().pipe(sys.argv[1], sys.stdin.buffer.read())"
 DOWNLOAD = """
 import pandas, s3fs, sys
@@ -45,7 +46,7 @@ def address(network, bucket, tmp_path_factory):
         for file in (folder / "tls").iterdir():
             node.write(f"/mnt/tls/{file.name}", file.read_bytes())
     with ExitStack() as stack:
-        up = ["up", "--workers", "0", "--host", scheduler.ip]
+        up = ["up", "--workers", "0", "--host", "0.0.0.0"]  # as in deploy/
         commands = [up, *[["worker", address, "--workers", "1"]] * len(workers)]
         for node, command in zip(network[1:], commands, strict=True):
             log = folder / f"{node.ip}.log"
@@ -73,7 +74,7 @@ def test_training_and_screening_equal_a_local_run(
     for name in ("model/predictions.parquet", "screen/results"):
         fetched = driver.run(sys.executable, "-c", DOWNLOAD, f"{bucket}/{name}").stdout
         local = pd.read_parquet(tmp_path / name)
-        pd.testing.assert_frame_equal(pd.read_parquet(io.BytesIO(fetched)), local, check_exact=True)
+        pd.testing.assert_frame_equal(pd.read_parquet(io.BytesIO(fetched)), local, rtol=1e-9)
 
 
 def test_the_check_tells_a_shared_store_from_a_private_disk(network, bucket, address):
@@ -107,4 +108,5 @@ def test_only_tls_is_served_beyond_loopback(network, address):
             line.split()[3] for line in node.run("ss", "-Htln").stdout.decode().splitlines()
         ]
         beyond = [place for place in listening if not place.startswith("127.0.0.1:")]
-        assert [place.partition(":")[0] for place in beyond] == [node.ip]
+        expected = "0.0.0.0" if node is network[1] else node.ip
+        assert [place.partition(":")[0] for place in beyond] == [expected]

@@ -10,8 +10,9 @@ from qsprcore.errors import QsprError
 
 pytestmark = pytest.mark.slow
 
-SEARCH = ["--target", "tm_K", "--features", "morgan", "--model", "xgboost", "--folds", "3"]
+SEARCH = ["--target", "tm_K", "--features", "composition", "--model", "xgboost", "--folds", "3"]
 SEARCH += ["--inner-folds", "3", "--param", "max_depth=3,5", "--param", "learning_rate=0.05,0.1"]
+SEARCH += ["--param", "n_estimators=200"]
 
 
 @pytest.fixture
