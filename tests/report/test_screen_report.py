@@ -78,7 +78,10 @@ def test_featurize_and_embed_report_their_rows(run, page):
 def test_polymers_are_listed_with_their_solvents(run, page):
     result = run(
         train={"data": "hvap-train", "features": "composition", "model": "mlr", "folds": 2},
-        screen={"library": "hvap-repeat-units", "derive": ["polymer-hildebrand", "miscibility"]},
+        screen={
+            "library": "hvap-repeat-units",
+            "derive": ["polymer-hildebrand:temperature=boiling", "miscibility"],
+        },
     )
     hit = result.top.iloc[0]
     expected = f"1 {hit['name']} {hit.polymer_hildebrand_pred:.2f} {hit.solvents or 'none'}"
