@@ -57,10 +57,10 @@ def _describe(graphs: Sequence[Chem.Mol]) -> dict[str, np.ndarray]:
 
 
 def _atom_sets(stack: GraphStack) -> AtomSets:
-    sets = {symbol: stack.element == number for symbol, number in ELEMENTS.items()}
+    sets: AtomSets = {symbol: stack.element == number for symbol, number in ELEMENTS.items()}
     carbon, nitrogen, oxygen = sets["C"], sets["N"], sets["O"]
     highest_order, hydrogens = stack.order.max(axis=2), stack.hydrogens
-    saturated, ring = highest_order <= 1, stack.ring_bonds.any(axis=2)
+    saturated, ring = highest_order <= 1, stack.ring_bonds.sum(axis=2) > 0
     aromatic = (stack.order == AROMATIC_ORDER).any(axis=2)
     oxo = oxygen & (stack.degree == 1) & (hydrogens == 0)
     by_acyl = stack.next_to(stack.next_to(oxo) > 0) > 0

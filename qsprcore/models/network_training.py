@@ -142,8 +142,8 @@ def _epoch_program(activation: str, optimizer: str, loss: str) -> Callable[..., 
             )
             count = ops.cast(earlier_steps + index + 1, "float32")
             updated = []
-            for gradient, weight, *averages in zip(gradients, *state, strict=True):
-                direction, *averages = OPTIMIZERS[optimizer](ops, gradient, *averages, count)
+            for gradient, weight, mean, square in zip(gradients, *state, strict=True):
+                direction, *averages = OPTIMIZERS[optimizer](ops, gradient, mean, square, count)
                 updated.append((weight - rate * (direction + decay * weight), *averages))
             return tuple(map(list, zip(*updated, strict=True)))
 
