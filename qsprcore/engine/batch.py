@@ -7,8 +7,10 @@ import shlex
 import shutil
 import sys
 import uuid
+from functools import cache
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 from qsprcore.engine.profiles import BatchProfile, GpuJobs, Jobs, Profile
 from qsprcore.errors import InputError, import_extra
@@ -28,13 +30,16 @@ def log_folder(profile: BatchProfile) -> Path:
     return Path(profile.logs).expanduser().absolute()
 
 
-def _job_class(profile: BatchProfile) -> Any:
-    module = import_extra(f"dask_jobqueue.{profile.kind}", "slurm")
-    return getattr(module, JOB_CLASSES[profile.kind])
+@cache
+def _job_class(kind: str) -> Any:
+    # Importing it installs a handler that makes Ctrl-C end the program silently, with status 0.
+    with patch("signal.signal"):
+        module = import_extra("dask_jobqueue", "slurm")
+    return getattr(getattr(module, kind), JOB_CLASSES[kind])
 
 
 def require_batch_system(profile: BatchProfile) -> None:
-    command = _job_class(profile).submit_command
+    command = _job_class(profile.kind).submit_command
     if not shutil.which(command):
         raise InputError(
             f"A {profile.kind} profile needs `{command}`, which is not on this machine's PATH. "
@@ -46,7 +51,7 @@ class BatchJob:
     def __init__(self, profile: BatchProfile, jobs: Jobs, address: str, tls: Path) -> None:
         self.name = f"qspr-{uuid.uuid4().hex[:12]}"
         self._kind = profile.kind
-        self._job = _job_class(profile)(
+        self._job = _job_class(profile.kind)(
             address,
             cores=jobs.cores,
             processes=1,

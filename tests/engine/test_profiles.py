@@ -1,7 +1,9 @@
 import json
 import re
 import shlex
+import signal
 import stat
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -77,8 +79,11 @@ def test_a_name_that_is_nothing():
     ],
 )
 def test_batch_scripts(tmp_path, kind, for_cpu, for_gpu):
-    pytest.importorskip("dask_jobqueue")
+    if not find_spec("dask_jobqueue"):
+        pytest.skip("needs the slurm extra")
+    on_ctrl_c = signal.getsignal(signal.SIGINT)
     cpu, gpu = example_scripts(load(tmp_path, f'kind = "{kind}"{SITE}'))
+    assert signal.getsignal(signal.SIGINT) == on_ctrl_c
     assert [text for text in [*for_cpu, '"/shared/my logs/'] if text not in cpu] == []
     assert [text for text in for_gpu if text not in gpu] == []
     *_, setup, command = cpu.splitlines()

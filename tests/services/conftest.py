@@ -10,6 +10,7 @@ import tempfile
 import time
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 
 import pandas as pd
@@ -142,7 +143,8 @@ class Slurm:
 def slurm():
     """A Slurm of one node with four cores, on loopback, which SLURM_CONF points to."""
     require("slurmctld", "slurmd", "sbatch", "munged")
-    pytest.importorskip("dask_jobqueue")
+    if not find_spec("dask_jobqueue"):
+        pytest.skip("needs the slurm extra")
     with ExitStack() as stack:
         # munge wants a socket that everyone can reach, so not under pytest's private folder.
         home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="slurm-")))
