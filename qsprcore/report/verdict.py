@@ -46,7 +46,7 @@ def _against_rivals(run: TrainingRun) -> Iterator[str]:
     for rival in rivals:
         if not rival["leaky"] and rival["difference"] and rival["difference"].reading == "better":
             gain = rough(-rival["difference"].mean, run.score_unit)
-            yield f"In the comparison, “{rival['label']}” beats the kept model by {gain} of MAE."
+            yield f"In the comparison, “{rival['label']}” has a lower MAE, by {gain}."
     shuffled = [one["q2"] for one in run.metrics.get("scrambled", []) if one["q2"] is not None]
     shuffled.append((run.linear or {}).get("scrambled_q2_max") or -np.inf)
     if run.scores["r2"] is not None and max(shuffled) >= run.scores["r2"]:

@@ -6,7 +6,9 @@ from typing import Any
 from qsprcore.wording import number
 
 LEARNERS = {
-    "auto": "the default model, which suits its learners to the size of the table",
+    "auto": "the default model, a weighted mean of learners that suit the size of the table",
+    "blend": "a weighted mean of learners",
+    "gaussian-process": "a Gaussian process",
     "xgboost": "gradient-boosted trees (XGBoost)",
     "random-forest": "a random forest",
     "extra-trees": "extremely randomised trees",

@@ -7,6 +7,7 @@ import numpy as np
 
 from qsprcore.datasets import cards
 from qsprcore.models import Learner
+from qsprcore.models.blend import WeightedMean
 from qsprcore.models.counter_propagation import CounterPropagation
 from qsprcore.models.linear import LinearRegression
 from qsprcore.models.pruned_trees import PrunedTree
@@ -31,11 +32,10 @@ def model_details(model: Model, training: TrainingSet, source: str) -> dict[str,
     rows = rows[:FITTED_ROWS]
     X = training.data.inputs_of(model.fitted, rows)
     fitted = learner.predict(X)
-    parameters = learner.get_params(deep=False)
     return {
         **outline(model),
         "card": card and asdict(card),
-        "parameters": {key: value for key, value in parameters.items() if key != "columns"},
+        "parameters": _parameters(learner),
         "offered": len(training.data.names),
         "columns": len(model.fitted.columns),
         "used": len(model.used_names),
@@ -65,6 +65,10 @@ def outline(model: Model) -> dict[str, Any]:
         "critical_leverage": vars(learner)["critical_leverage_"] if is_linear else None,
         "map": back(vars(learner)["output_map_"]).tolist() if is_map else None,
     }
+
+
+def _parameters(learner: Learner) -> dict[str, Any]:
+    return {key: value for key, value in learner.get_params(deep=False).items() if key != "columns"}
 
 
 def _importance(model: Model, X: np.ndarray, fitted: np.ndarray) -> dict[str, Any]:
@@ -111,6 +115,12 @@ def _anatomy(model: Model, X: np.ndarray) -> dict[str, Any]:
     if isinstance(learner, PrunedTree):
         trees = learner.trees_
         return {"trees": len(trees["starts"]) - 1, "tree": _branch(model, trees, 0, TREE_LEVELS)}
+    if isinstance(learner, WeightedMean):
+        members = [
+            {"learner": member.name, "weight": float(weight), "parameters": _parameters(member)}
+            for weight, member in zip(learner.weights_, learner.members_, strict=True)
+        ]
+        return {"members": members}
     if isinstance(learner, CounterPropagation):
         return {"occupied": np.unique(learner.winners(X), axis=0).tolist()}
     return {}

@@ -132,3 +132,9 @@ def test_a_failure_to_draw_loses_nothing(train, monkeypatch, caplog, page):
     assert "Could not write report.html" in caplog.text
     write_report(Result(result.folder))
     assert "Expect a new prediction" in page(result).text
+
+
+def test_the_default_model_names_its_members(train, page, melting_points):
+    result = train(melting_points[:30], model="auto", folds=0)
+    text, weights = page(result).text, result.model.fitted.learner.weights_
+    assert all(f"{weight:.0%} from " in text for weight in weights)
