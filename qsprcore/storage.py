@@ -27,7 +27,7 @@ class Folder:
     """Pickles as its absolute address, so a worker opens it with its own credentials."""
 
     def __init__(self, location: "str | os.PathLike[str] | Folder") -> None:
-        self.fs, self.path = locate(str(location))
+        self.fs, self.path = locate(str(location) if isinstance(location, Folder) else location)
         self.is_local = "file" in self.fs.protocol
 
     def __str__(self) -> str:
