@@ -41,8 +41,10 @@ def figures(scores: dict[str, float], *keys: str) -> str:
 
 
 def rounded(value: float) -> str:
-    """Three digits, and a fourth where an R2 needs it."""
-    return f"{value:.4f}".removesuffix("0") if 0.995 < value < 1 else f"{value:#.3g}"
+    """Three digits, or four for an R2 near 1. A published R2 keeps the digits that it has."""
+    if value < 1 and value == round(value, 4):
+        return f"{value:g}"
+    return f"{value:#.{4 if 0.995 < value < 1 else 3}g}"
 
 
 def published(run: Result, source: str) -> dict[str, float]:
