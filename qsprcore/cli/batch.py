@@ -29,7 +29,9 @@ Out = Annotated[str | None, _text("The run folder; resumes it. Default: new, in 
 Cluster = Annotated[str | None, _text("A profile or scheduler. Default: local.", "PROFILE")]
 Workers = Annotated[int | None, _text("How many at once. Default: one for each core.", "N")]
 Gpu = Annotated[bool | None, Option("--gpu/--no-gpu", help="Insist on GPU workers, or shun them.")]
-FEATURES = "mol2vec, morgan, rdkit, composition, mordred, mordred3d, xtb, dft, or own columns."
+FEATURES = (
+    "mol2vec, morgan, rdkit, topology, composition, mordred, mordred3d, xtb, dft, or own columns."
+)
 
 
 def run(

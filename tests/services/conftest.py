@@ -205,7 +205,8 @@ def network():
     if any(Path(path).resolve().is_relative_to("/mnt") for path in (sys.prefix, __file__)):
         pytest.skip("the nodes' private folder would hide an installation under /mnt")
     environment = {"PATH": os.environ["PATH"], "HOME": "/mnt", "TMPDIR": "/mnt"}
-    environment |= {name: value for name, value in os.environ.items() if "NUM_THREADS" in name}
+    # Another BLAS kernel would round the last digits differently.
+    environment |= {name: value for name, value in os.environ.items() if "OPENBLAS" in name}
     holding = "mount -t tmpfs none /mnt && ip link set lo up && echo && exec sleep infinity"
     with ExitStack() as stack:
         nodes = []
@@ -247,7 +248,7 @@ def bucket(network, tmp_path_factory):
         "actions": ["Admin", "Read", "Write", "List"],
     }
     hub.write("/mnt/weed/s3.json", json.dumps({"identities": [identity]}).encode())
-    server = ["weed", "server", "-s3", "-s3.config=/mnt/weed/s3.json", "-dir=/mnt/weed"]
+    server = ["nice", "weed", "server", "-s3", "-s3.config=/mnt/weed/s3.json", "-dir=/mnt/weed"]
     server += [f"-ip={hub.ip}", "-master.telemetry=false", "-master.volumeSizeLimitMB=64"]
     server += ["-volume.max=64", "-volume.preStopSeconds=0"]
     server += [f"-{part}.localSocket=/mnt/weed/{part}.sock" for part in ("filer", "s3")]

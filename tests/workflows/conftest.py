@@ -3,6 +3,14 @@ import pytest
 import qsprcore
 
 
+@pytest.fixture(scope="module", autouse=True)
+def no_reports():
+    """They have tests of their own, and would take most of the time here."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("qsprcore.workflows.reporting.write_report", lambda result: None)
+        yield
+
+
 @pytest.fixture(scope="module")
 def train(warm_cluster, tmp_path_factory, melting_points):
     """`qsprcore.train`, by default of a small XGBoost model on the melting points."""
