@@ -74,7 +74,7 @@ def test_training_and_screening_equal_a_local_run(
     for name in ("model/predictions.parquet", "screen/results"):
         fetched = driver.run(sys.executable, "-c", DOWNLOAD, f"{bucket}/{name}").stdout
         local = pd.read_parquet(tmp_path / name)
-        pd.testing.assert_frame_equal(pd.read_parquet(io.BytesIO(fetched)), local, rtol=1e-9)
+        pd.testing.assert_frame_equal(pd.read_parquet(io.BytesIO(fetched)), local, check_exact=True)
 
 
 def test_the_check_tells_a_shared_store_from_a_private_disk(network, bucket, address):
