@@ -10,6 +10,7 @@ from rdkit import Chem
 from qsprcore.features.base import Computed, Featurizer
 from qsprcore.features.graph_stack import AROMATIC_ORDER, GraphStack
 from qsprcore.molecules import Molecules
+from qsprcore.molecules.views import View, graph
 
 Columns = Iterator[tuple[str, np.ndarray]]
 AtomSets = dict[str, np.ndarray]
@@ -29,6 +30,9 @@ class Topology(Featurizer):
 
     name = "topology"
     chunk_rows = 4096
+
+    def views(self) -> list[View]:
+        return [graph]
 
     def names(self) -> list[str]:
         return list(_names())

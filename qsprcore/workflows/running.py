@@ -5,6 +5,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from qsprcore.engine import Cluster, Run, connect, open_run
+from qsprcore.engine.profiles import load_profile
 from qsprcore.jobs import Job
 from qsprcore.results import Result
 from qsprcore.workflows.embed import Embedding
@@ -30,6 +31,7 @@ def run_job(job: Job, name: str | None = None, command: str | None = None) -> Re
     command
         The command line that asked for the job, kept in the run's record.
     """
+    load_profile(job.cluster)
     specs = ({OWN_FOLDER: job.train} if job.train else {}) | job.subruns
     trainings = {folder: Training(spec) for folder, spec in specs.items()}
     last = _last_step(job, trainings)

@@ -59,6 +59,7 @@ def test_a_job_file_with_overrides(qspr):
         ("train pah-bp --folds many", "folds"),
         ("train pah-bp --workers 0", "workers"),
         ("screen pah-bp --model nowhere/at/all", "No model at"),
+        ("train pah-bp --cluster slrum", "Did you mean 'slurm'"),
         ("screen pah-bp", "needs a model"),
         ("predict --model tm CCO", "published model 'tm'"),
         ("run dmeo", "Did you mean 'demo'"),
