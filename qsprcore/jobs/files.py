@@ -11,7 +11,12 @@ from qsprcore.errors import InputError, look_up
 from qsprcore.jobs.schema import PLACEMENT, Embed, Featurize, Job, Screen, Section, Train, make_job
 from qsprcore.paths import bundled
 
-SECTIONS: dict[str, type[Section]] = {"train": Train, "screen": Screen, "featurize": Featurize, "embed": Embed}
+SECTIONS: dict[str, type[Section]] = {
+    "train": Train,
+    "screen": Screen,
+    "featurize": Featurize,
+    "embed": Embed,
+}
 PATH_KEYS = {"data", "test", "library", "corpus", "models", "cluster"}
 
 

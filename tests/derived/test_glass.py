@@ -24,7 +24,7 @@ def test_tg_from_tm_converts_celsius_first():
 
 @pytest.mark.parametrize("unit", [None, "kJ/mol"])
 def test_a_model_that_is_no_known_temperature_is_refused(unit):
-    with pytest.raises(InputError, match="unknown|kJ/mol"):
+    with pytest.raises(InputError, match=r"unknown|kJ/mol"):
         derive(TgFromTm(), unit, [1.0])
 
 
