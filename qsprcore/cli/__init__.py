@@ -1,5 +1,7 @@
 """The `qspr` command. Modules here import the rest late, so that `--help` answers at once."""
 
+import atexit
+import gc
 import sys
 from typing import Annotated
 
@@ -54,6 +56,9 @@ def _options(
 
 
 def main() -> None:
+    # Collecting garbage during the large imports, and again at exit, costs a third of a short run.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="qspr")
     except (QsprError, OSError) as error:

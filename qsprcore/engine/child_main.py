@@ -4,6 +4,7 @@ It is started as a script and imports nothing of qsprcore, so that it is ready i
 """
 
 import fcntl
+import gc
 import io
 import mmap
 import os
@@ -66,6 +67,7 @@ def serve(descriptor: int, lifeline: int) -> None:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # finding a bad row takes several crashes
     die_with_parent(lifeline)
+    gc.set_threshold(50_000)  # or collections slow down the large imports of the first call
     channel = socket.socket(fileno=descriptor)
     parent = Connection(os.dup(descriptor))
     os.set_inheritable(descriptor, False)
