@@ -9,8 +9,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from qsprcore.jobs import Job, make_job, read_job
-from qsprcore.jobs.files import job_of
+from qsprcore.jobs import Job, read_job
+from qsprcore.jobs.files import job_of, job_with
 from qsprcore.results import Result
 
 if TYPE_CHECKING:
@@ -35,8 +35,7 @@ def screen(library: Any, model: Any = None, **options: Any) -> Result:
 
     `model` is a run, a model, a folder or a published name, or a list of those.
     """
-    models = model if isinstance(model, list | tuple) else None if model is None else [model]
-    return _run(job_of("screen", {"library": library, "models": models, **options}))
+    return _run(job_of("screen", {"library": library, "models": model, **options}))
 
 
 def featurize(data: Any, features: Any, **options: Any) -> Result:
@@ -52,7 +51,7 @@ def embed(corpus: Any, **options: Any) -> Result:
 def run(job: "str | os.PathLike[str] | Mapping[str, Any]", **overrides: Any) -> Result:
     """Run a job file, a bundled job's name, or a dictionary shaped like a job file."""
     if isinstance(job, Mapping):
-        return _run(make_job({**job, **overrides}))
+        return _run(job_with(job, overrides))
     return _run(read_job(job, overrides), Path(job).stem)
 
 

@@ -1,6 +1,7 @@
 """Models published under a name, in numbered versions.
 
-`NAME/3/` is a model folder with a `version.json`, and `NAME/current.json` says which one is in use.
+`NAME/3/` is a model folder with a `version.json`, which is written last. The newest accepted
+version is in use, unless `NAME/rollback.json` was written after it. So publishing is one write.
 """
 
 import hashlib
@@ -15,7 +16,7 @@ from qsprcore.errors import InputError, unknown
 from qsprcore.storage import Folder
 
 FORMAT_VERSION = 1
-CURRENT, VERSION = "current.json", "version.json"
+ROLLBACK, VERSION = "rollback.json", "version.json"
 HELD_OUT_ONE_IN = 10
 
 _REFERENCE = re.compile(r"(\w[\w.-]*)(?:@(\d+))?")
@@ -57,7 +58,11 @@ class Published:
         }
 
     def current(self) -> int | None:
-        return self.folder.read_json(CURRENT)["version"] if self.folder.has(CURRENT) else None
+        newest = max((n for n, r in self.versions().items() if r["accepted"]), default=None)
+        if newest and self.folder.has(ROLLBACK):
+            rollback = self.folder.read_json(ROLLBACK)
+            return rollback["version"] if newest <= rollback["newest"] else newest
+        return newest
 
     def model_folder(self, version: int | None = None) -> Folder:
         version = self.current() if version is None else version
@@ -66,17 +71,13 @@ class Published:
         return self.folder / str(version)
 
     def add(self, model: Folder, record: dict[str, Any]) -> int:
-        """Copy a model in as the next version. It is not yet in use."""
+        """Copy a model in as the next version. If it is `accepted`, it is then in use."""
         number = max(self.versions(), default=0) + 1
         target = self.folder / str(number)
         for name in model.names():
             target.write(name, model.read(name))
         target.write_json(VERSION, {"format_version": FORMAT_VERSION, **record})
         return number
-
-    def use(self, version: int) -> None:
-        self.model_folder(version)
-        self.folder.write_json(CURRENT, {"format_version": FORMAT_VERSION, "version": version})
 
     def roll_back(self, to: int | None = None) -> int:
         """Use version `to`, or else the last one before the current that was ever accepted."""
@@ -86,7 +87,9 @@ class Published:
             if not earlier:
                 raise InputError(f"{self.name} has no accepted version before {current}.")
             to = earlier[-1]
-        self.use(to)
+        self.model_folder(to)
+        record = {"format_version": FORMAT_VERSION, "version": to, "newest": max(self.versions())}
+        self.folder.write_json(ROLLBACK, record)
         return to
 
 

@@ -99,7 +99,10 @@ def train(
     gpu: Gpu = None,
 ) -> None:
     """Validate and fit a model on a table of measurements."""
-    values = {key: _values(value) for key, value in pairs("--param", params)}
+    texts: dict[str, list[str]] = {}
+    for key, value in pairs("--param", params):
+        texts.setdefault(key, []).append(value)
+    values = {key: _values(",".join(parts)) for key, parts in texts.items()}
     _run_section("train", context.params | {"params": values})
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from qsprcore.cli.batch import pairs
-from qsprcore.errors import InputError
+from qsprcore.errors import InputError, unknown
 
 if TYPE_CHECKING:
     from qsprcore.predictor import Model
@@ -32,6 +32,9 @@ def predict(
     columns = {column: [value] * len(smiles) for column, value in pairs("--value", values)}
     table = pa.table({"smiles": smiles} | columns)
     loaded = distinctly_named([load_model(locate_model(model)) for model in models])
+    used = [column for model in loaded for column in model.features.own_columns.values()]
+    if unused := columns.keys() - set(used):
+        raise unknown("column of the model", unused.pop(), used)
     by_model = [_rows(model, table, smiles) for model in loaded]
     merged = [_merged(rows) for rows in zip(*by_model, strict=True)]
     if as_json:

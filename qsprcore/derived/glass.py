@@ -11,6 +11,7 @@ from qsprcore.molecules import Molecules
 
 BOYER_KAUZMANN = 0.70085
 
+LOOKS_LIKE_CELSIUS = 100
 LOG_GLASS_VISCOSITY = 12.0
 LOG_HOT_VISCOSITY = -5.0
 LOG_LIQUID_LIMIT = 2.0
@@ -75,6 +76,11 @@ class Viscosity(Derivation):
             raise InputError(
                 "viscosity takes a temperature in kelvin and a fragility, both above 0, not "
                 f"{self.temperature!r} and {self.fragility!r}."
+            )
+        if self.temperature <= LOOKS_LIKE_CELSIUS:
+            raise InputError(
+                f"viscosity takes its temperature in kelvin, above {LOOKS_LIKE_CELSIUS}. "
+                f"For {self.temperature:g} C, give {self.temperature + 273.15:g}."
             )
         self.bind(self.model, units, "K")
         return {f"{self.input_}_log10_viscosity": "log10(Pa s)"}

@@ -6,7 +6,7 @@
 from qsprcore.engine.calls import Crashed, Shared
 from qsprcore.engine.checkpoints import Checkpoints
 from qsprcore.engine.cluster import Cluster, connect
-from qsprcore.engine.rows import Chunk, RowWork, run_isolated
+from qsprcore.engine.rows import Chunk, RowWork
 from qsprcore.engine.runs import Interrupted, Run, open_run, read_record
 
 __all__ = [
@@ -21,5 +21,4 @@ __all__ = [
     "connect",
     "open_run",
     "read_record",
-    "run_isolated",
 ]

@@ -8,7 +8,7 @@ from qsprcore.storage import Folder
 
 
 class Checkpoints(Mapping[str, Any]):
-    """JSON values by key. Setting one, or updating many, is a single durable write.
+    """JSON values by key. An update is a single durable write.
 
     Values are handed back as JSON gives them (a tuple as a list), resumed or not.
     """
@@ -32,9 +32,6 @@ class Checkpoints(Mapping[str, Any]):
 
     def __len__(self) -> int:
         return len(self._values)
-
-    def __setitem__(self, key: str, value: Any) -> None:
-        self.update({key: value})
 
     def update(self, values: Mapping[str, Any]) -> None:
         if not values:

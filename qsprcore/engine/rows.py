@@ -12,7 +12,7 @@ from typing import Any, Protocol
 import cloudpickle
 import pyarrow as pa
 
-from qsprcore.engine.calls import Call, Crashed, Label, Parcel, Shared, as_outcome, result_of
+from qsprcore.engine.calls import Call, Crashed, Label, Shared, as_outcome, result_of
 from qsprcore.engine.child import Child, Died
 from qsprcore.errors import MoleculeError, QsprError
 
@@ -63,15 +63,6 @@ class RowTask:
         rows, seconds = _needed(child, _read, work, self.pickled_chunk)
         computed = pa.concat_tables(_narrow(child, work, rows, seconds))
         return child.call_or_retry(Call.of(_finish, work, self.pickled_chunk, rows, computed))
-
-
-def run_isolated(work: RowWork, chunk: Chunk) -> Any:
-    """One chunk's result, with the protection that `Cluster.map_rows` gives, without a cluster."""
-    parcel, child = Parcel.of(work), Child()
-    try:
-        return uncrashed(result_of(RowTask.of(parcel.label, chunk).run(child)))
-    finally:
-        child.stop()
 
 
 def uncrashed(result: Any) -> Any:

@@ -139,7 +139,6 @@ def _record_for(folder: Folder, request: dict[str, Any]) -> dict[str, Any]:
             "error": None,
             **request,
             "versions": installed_versions(),
-            "seed": request["job"].get("seed"),
             "timings": {},
             "rows": {},
             "started": _now(),

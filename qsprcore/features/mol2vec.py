@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Any, Self
+from zipfile import BadZipFile
 
 import numpy as np
 from rdkit import Chem
@@ -43,9 +44,12 @@ class Mol2Vec(Featurizer):
     def fit(self, smiles: Any = None, y: Any = None) -> Self:
         content = _published() if self.vectors is None else _read(str(self.vectors), self.radius)
         self.forget_caches()
-        with np.load(io.BytesIO(content)) as stored:
-            self.words_, self.table_ = stored["words"], stored["table"]
-            self.radius_ = int(stored["radius"])
+        try:
+            with np.load(io.BytesIO(content)) as stored:
+                self.words_, self.table_ = stored["words"], stored["table"]
+                self.radius_ = int(stored["radius"])
+        except (BadZipFile, EOFError, KeyError, ValueError):
+            raise InputError(f"{self.vectors} holds no vectors that `qspr embed` wrote.") from None
         return self
 
     def __sklearn_is_fitted__(self) -> bool:

@@ -1,6 +1,7 @@
 """Morgan count fingerprints."""
 
 from collections.abc import Sequence
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -25,7 +26,8 @@ class Morgan(Featurizer):
         self.size = size
 
     def fit(self, smiles: Any = None, y: Any = None) -> Self:
-        if self.radius not in range(MAX_RADIUS + 1) or self.size not in range(1, MAX_SIZE + 1):
+        is_whole = isinstance(self.radius, Integral) and isinstance(self.size, Integral)
+        if not (is_whole and 0 <= self.radius <= MAX_RADIUS and 1 <= self.size <= MAX_SIZE):
             raise InputError(
                 f"morgan takes a radius of 0 to {MAX_RADIUS} and a size of 1 to {MAX_SIZE}, "
                 f"not {self.radius!r} and {self.size!r}."

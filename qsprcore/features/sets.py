@@ -84,6 +84,11 @@ class FeatureSet:
         own = self.own_names
         return {own[name]: X[:, index] for index, name in enumerate(names) if name in own}
 
+    def check_columns(self, available: Sequence[str], user: str) -> None:
+        for column in self.own_columns.values():
+            if column not in available:
+                raise InputError(f"{user} needs a column called {column!r}.")
+
     def fingerprints(self) -> dict[str, str]:
         """By spec, for the featurizers that load a file: it is an input of the run."""
         loaded = {spec: f for spec, f in self.featurizers.items() if hasattr(f, "table_")}

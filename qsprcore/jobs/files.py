@@ -36,10 +36,19 @@ def read_job(job: str | os.PathLike[str], overrides: Mapping[str, Any] | None = 
         values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except ValueError as error:
         raise InputError(f"{path} is not valid TOML: {error}") from None
-    values = _beside(path.parent, values)
-    for key, value in (overrides or {}).items():
-        _set(values, key.split("."), value)
-    return make_job(values)
+    return job_with(_beside(path.parent, values), overrides or {})
+
+
+def job_with(values: Mapping[str, Any], overrides: Mapping[str, Any]) -> Job:
+    changed = _copied(values)
+    for key, value in overrides.items():
+        _set(changed, key.split("."), value)
+    return make_job(changed)
+
+
+def _copied(value: Any) -> Any:
+    """The tables only: a data frame among the values is not copied."""
+    return {key: _copied(v) for key, v in value.items()} if isinstance(value, Mapping) else value
 
 
 def job_of(section: str, options: Mapping[str, Any]) -> Job:
@@ -55,10 +64,10 @@ def _beside(folder: Path, value: Any, key: str = "") -> Any:
         return {inner: _beside(folder, item, inner) for inner, item in value.items()}
     if isinstance(value, list):
         return [_beside(folder, item, key) for item in value]
-    is_path = key in PATH_KEYS and isinstance(value, str)
-    if is_path and glob.glob(value, root_dir=folder):  # noqa: PTH207 (it may be absolute)
-        return str(folder.resolve() / value)
-    return value
+    if key not in PATH_KEYS or not isinstance(value, str) or not value:
+        return value
+    is_there = (folder / value).exists() or glob.glob(value, root_dir=folder)  # noqa: PTH207
+    return str(folder.resolve() / value) if is_there else value
 
 
 def _set(values: dict[str, Any], path: list[str], value: Any) -> None:

@@ -28,6 +28,10 @@ def _as_list(value: Any) -> Any:
     return [part.strip() for part in value.split(",")] if isinstance(value, str) else value
 
 
+def _one_or_many(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
 def _as_text(value: Any) -> Any:
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
@@ -151,15 +155,22 @@ class Train(Modelling, Filtered):
             raise ValueError("test, holdout and publish each make a test set: give only one")
         return self
 
+    @model_validator(mode="after")
+    def _repeats_differ(self) -> Self:
+        is_fixed = self.folds in (0, "loo") or self.split in ("rank", "response", "pca")
+        if self.repeats > 1 and is_fixed:
+            raise ValueError("repeats needs folds that are drawn at random")
+        return self
+
 
 class Screen(Section):
     library: Source
-    models: list[Source] = []
+    models: Annotated[list[Source], BeforeValidator(_one_or_many)] = []
     smiles: str | None = None
     top: NonNegativeInt = 10
     lowest: bool = False
     rank_by: str | None = None
-    derive: list[str] = []
+    derive: Annotated[list[str], BeforeValidator(_one_or_many)] = []
     csv: bool = False
 
 
@@ -220,6 +231,17 @@ class Job(Section):
             raise ValueError("a job needs train, screen or both; or else featurize, or embed")
         if self.screen and not (trains or self.screen.models or self.screen.derive):
             raise ValueError("a screen needs a model")
+        return self
+
+    @model_validator(mode="after")
+    def _publishes_safely(self) -> Self:
+        names = [run.publish for run in [self.train, *self.subruns.values()] if run and run.publish]
+        if len(set(names)) < len(names):
+            raise ValueError("each sub-run must publish under a name of its own")
+        if names and self.screen:
+            raise ValueError(
+                f"a published model may be refused, so screen with {names[0]} in a job of its own"
+            )
         return self
 
     def identity(self) -> dict[str, Any]:

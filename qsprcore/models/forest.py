@@ -50,7 +50,8 @@ class RandomForest(Learner):
     def _forest(self) -> Any:
         from sklearn import ensemble
 
-        return getattr(ensemble, self.regressor)(**self.get_params())
+        sampling = {} if self.max_samples is None else {"bootstrap": True}
+        return getattr(ensemble, self.regressor)(**self.get_params(), **sampling)
 
     def check(self) -> None:
         try:

@@ -6,7 +6,7 @@ from rdkit import Chem, rdBase
 
 from qsprcore.errors import unknown
 from qsprcore.molecules.batch import Molecules
-from qsprcore.molecules.ions import split_ions
+from qsprcore.molecules.ions import parent
 from qsprcore.molecules.parsing import canonical_smiles
 from qsprcore.molecules.views import View, mass, outline
 
@@ -24,7 +24,7 @@ class Filters:
     min_mass, max_mass
         Bounds on the molar mass in g/mol.
     strip_salts
-        Keep only the main component, neutralised where a proton can do that.
+        Keep only the largest organic component, neutralised where a proton can do that.
     """
 
     elements: tuple[str, ...] | None = None
@@ -67,6 +67,6 @@ def _parents(molecules: Molecules) -> Molecules:
 
     neutralise = Uncharger().uncharge
     with rdBase.BlockLogs():
-        mains = (Chem.MolFromSmiles(split_ions(smiles)[0]) for smiles in molecules.smiles)
+        mains = (Chem.MolFromSmiles(parent(smiles)) for smiles in molecules.smiles)
         texts = [Chem.MolToSmiles(neutralise(main)) for main in mains]
         return Molecules(texts, molecules.rows.tolist(), {})

@@ -16,6 +16,11 @@ def split_ions(canonical: str) -> list[str]:
     return [rank[-1] for rank in sorted(map(_rank, canonical.split(".")), reverse=True)]
 
 
+def parent(canonical: str) -> str:
+    """The largest organic component, whatever its charge: the acid of an amine salt too."""
+    return max(_rank(component)[1:] for component in canonical.split("."))[-1]
+
+
 @lru_cache(maxsize=4096)
 def _rank(component: str) -> tuple[bool, bool, int, str]:
     mol = Chem.MolFromSmiles(component)

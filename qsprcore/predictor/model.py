@@ -1,5 +1,6 @@
 """From molecules to predictions, each with its interval and domain verdict."""
 
+import os
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,7 +10,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from qsprcore.errors import InputError
 from qsprcore.features.sets import FeatureSet
 from qsprcore.molecules import Filters, Molecules, View, parse_all
 from qsprcore.predictor.fitting import Fitted
@@ -59,14 +59,16 @@ class Model:
         kind, rows = self.fitted.learner.name, len(self.training)
         return f"<qsprcore model {self.name!r}: {kind} on {rows} structures, unit {self.unit}>"
 
-    def predict(self, smiles: "str | Iterable[str] | pd.DataFrame") -> "pd.DataFrame":
+    def predict(self, smiles: Any, column: str | None = None) -> "pd.DataFrame":
         """One row for each molecule, in order, computed in this process.
 
         Parameters
         ----------
         smiles
-            One SMILES, several, or a data frame with a SMILES column. A model that was trained on
-            a user's own columns needs a data frame that has them.
+            One SMILES, several, or a table with a SMILES column: a data frame or a file's path. A
+            model that was trained on a user's own columns needs a table that has them.
+        column
+            The table's SMILES column, if it is not found.
 
         Returns
         -------
@@ -78,17 +80,18 @@ class Model:
 
         from qsprcore.tables import open_table
 
-        if isinstance(smiles, pd.DataFrame):
-            table = open_table(smiles)
+        is_file = isinstance(smiles, str) and os.path.isfile(smiles)  # noqa: PTH113 (never raises)
+        if is_file or isinstance(smiles, pd.DataFrame | pa.Table | os.PathLike):
+            table = open_table(smiles, smiles=column)
             rows = table.read()
             cells = rows[table.smiles].to_pylist()
         else:
-            given = [smiles] if isinstance(smiles, str) else smiles
+            given = smiles if pd.api.types.is_list_like(smiles) else [smiles]
             cells = [None if pd.isna(cell) else str(cell) for cell in given]
             rows = pa.table({"smiles": pa.array(cells, pa.string())})
         result = self.predict_table(cells, rows).to_pandas()
         has_index = isinstance(smiles, pd.DataFrame | pd.Series)
-        return result.set_axis(smiles.index) if has_index else result  # type: ignore[union-attr]
+        return result.set_axis(smiles.index) if has_index else result
 
     def predict_table(self, cells: Sequence[str | None], rows: pa.Table) -> pa.Table:
         """`predict` in Arrow. `rows` holds the user's own columns."""
@@ -100,9 +103,7 @@ class Model:
         return pa.table({"smiles": cells, **predictions.columns, "error": reasons})
 
     def check_columns(self, available: Sequence[str]) -> None:
-        for column in self.features.own_columns.values():
-            if column not in available:
-                raise InputError(f"The model {self.name!r} needs a column called {column!r}.")
+        self.features.check_columns(available, f"The model {self.name!r}")
 
     def views(self) -> list[View]:
         return [*self.filters.views(), *self.features.views(), *PROFILE_VIEWS]

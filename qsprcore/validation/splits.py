@@ -54,13 +54,14 @@ class Splitter:
         labels: Sequence[str] | None = None,
     ) -> "Splitter":
         """The splitter called `name`. `labels` are the user's, for a split by column."""
-        distinct, first, structure = np.unique(
-            np.array(skeletons, dtype=object), return_index=True, return_inverse=True
-        )
+        distinct, structure = np.unique(np.array(skeletons, dtype=object), return_inverse=True)
         if name in ORDERED_SPLITS:
             return cls(structure, _first_component(X) if name == "pca" else y)
-        # A structure follows its first row, so that no label can put it into two folds.
-        names = GROUPINGS[name](list(distinct)) if labels is None else [labels[i] for i in first]
+        if labels is None:
+            names = GROUPINGS[name](list(distinct))
+        else:  # a structure takes its least label, so that no label can put it into two folds
+            least = dict(sorted(zip(skeletons, labels, strict=True), reverse=True))
+            names = [least[skeleton] for skeleton in distinct]
         return cls(np.unique(np.array(names, dtype=object), return_inverse=True)[1][structure])
 
     def folds(self, rows: np.ndarray, count: FoldCount, seed: int, repeats: int = 1) -> list[Fold]:
@@ -98,7 +99,7 @@ class Splitter:
                     held[group] = True
                     size -= sizes[group]
         else:
-            count = round(size * len(sizes) / len(rows))
+            count = max(round(size * len(sizes) / len(rows)), 1)
             inner = sequence[1:-1]
             held[inner[((np.arange(count) + 0.5) * len(inner) / count).astype(int)]] = True
         if held.all() or not held.any():

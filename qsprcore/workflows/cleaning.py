@@ -16,7 +16,7 @@ from qsprcore.tables import Chunk, Table, convert, open_table, read_measurements
 from qsprcore.validation.domain import PROFILE_VIEWS, profile
 from qsprcore.workflows.featurize import FeatureWork
 from qsprcore.workflows.progress import progress
-from qsprcore.workflows.rows import ERROR, Described, chunk_size, kinds_of, nothing_usable
+from qsprcore.workflows.rows import ERROR, Described, chunk_size, nothing_usable
 
 
 class Measured:
@@ -89,14 +89,11 @@ def clean(
 ) -> Structures:
     """`label` names an input column to carry along, as `label`."""
     described, X = _describe(measured, filters, features, cluster)
-    if label:
-        labels = measured.rows[label].cast(pa.string()).fill_null("")
-        described = described.append_column("label", labels)
     errors = described[ERROR].to_pylist()
     reasons = [error or other for error, other in zip(errors, measured.reasons, strict=True)]
     usable = np.flatnonzero([reason is None for reason in reasons])
     if not len(usable):
-        raise nothing_usable(measured.table, kinds_of(reasons))
+        raise nothing_usable(measured.table, list(filter(None, reasons)))
     # Rows whose own feature columns differ, such as a temperature, are not replicates.
     own = features.own_values(X, features.names).values()
     keys = [described["smiles"].to_numpy()[usable], *(values[usable] for values in own)]
@@ -107,6 +104,9 @@ def clean(
         replicates=("value", "size"),
         spread=("value", "std"),
     )
+    if label:
+        labels = measured.rows[label].cast(pa.string()).fill_null("").take(usable).to_pandas()
+        averaged["label"] = labels.groupby(keys, dropna=False).min().to_numpy()
     first = averaged["row"].to_numpy()
     table = described.drop_columns(ERROR).take(first)
     for name in averaged:

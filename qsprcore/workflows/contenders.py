@@ -29,6 +29,11 @@ def contenders(job: Train, rows: int) -> dict[str, Assessment]:
 def _assessment(spec: Modelling, seed: int, rows: int) -> Assessment:
     if spec.features and spec.feature_sets:
         raise InputError("Give features, or feature_sets to choose among, but not both.")
+    if spec.params and spec.model == [Auto.name]:
+        raise InputError(
+            f"auto has no parameter {next(iter(spec.params))!r}. Name the model that you mean, "
+            "such as --model xgboost."
+        )
     feature_sets = spec.feature_sets or [spec.features or Auto.features(rows)]
     space = Space.parse(list(map(tuple, feature_sets)), spec.model, spec.params, spec.select)
     method = spec.search

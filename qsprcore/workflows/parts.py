@@ -117,7 +117,8 @@ def write_parts(
             update(rows, table.rows)
             yield part.summary
     if errors.total() == rows:
-        raise nothing_usable(table, errors)
+        first = next(read_parts(work.folder), None)
+        raise nothing_usable(table, first[ERROR].to_pylist() if first else [])
     run.record["rows"] |= {"results": rows, "errors": errors.total()}
     run.record["errors"] = dict(sorted(errors.items()))
 

@@ -2,22 +2,21 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from qsprcore.engine import Cluster, Run
 from qsprcore.engine.lock import RunLock
 from qsprcore.errors import InputError
-from qsprcore.molecules import Molecules, View, canonical_smiles, parse_all
+from qsprcore.molecules import canonical_smiles, parse_all
 from qsprcore.predictor import Model, load_model
 from qsprcore.predictor.transforms import TRANSFORMS
 from qsprcore.registry import Published
-from qsprcore.tables import Chunk, convert, open_table
-from qsprcore.workflows.rows import Described, MoleculeWork
+from qsprcore.tables import convert
+from qsprcore.tables.units import convertible
+from qsprcore.workflows.predicting import predict_on
 from qsprcore.workflows.train import Training
 
 
@@ -36,15 +35,32 @@ def unchanged_version(training: Training) -> tuple[int, dict[str, Any]] | None:
     return None
 
 
+def incumbent_of(training: Training) -> Model | None:
+    """The version in use, if any. It is an error if the new model could not stand in for it."""
+    published = Published(str(training.job.publish))
+    if not published.current():
+        return None
+    model = load_model(published.model_folder())
+    if model.name != training.name:
+        raise InputError(
+            f"The model published as {published.name!r} predicts {model.name!r}, and this one "
+            f"{training.name!r}. Publish under another name or, if they are the same, see --name."
+        )
+    units = model.unit, training.unit
+    if units[0] != units[1] and (None in units or not convertible(*map(str, units))):
+        raise InputError(f"The unit was {model.unit} and is now {training.unit}: see --unit.")
+    model.features.check_columns(training.measured.table.schema.names, "The version in use")
+    return model
+
+
 def publish(training: Training, run: Run, cluster: Cluster) -> None:
     published = Published(str(training.job.publish))
     with RunLock(published.folder):
         current = published.current()
-        # A driver that died between the two steps below has already added this version.
+        # A driver that died before it could close its run has already added this version.
         version, record = unchanged_version(training) or (None, None)
         if version is None or record is None:
-            incumbent = load_model(published.model_folder()) if current else None
-            record = _verdict(training, run, incumbent, cluster) | {
+            record = _verdict(training, run, incumbent_of(training), cluster) | {
                 "compared_with": current,
                 "signature": signature(training),
                 "run": str(run.folder),
@@ -52,25 +68,20 @@ def publish(training: Training, run: Run, cluster: Cluster) -> None:
                 "published": datetime.now(UTC).isoformat(timespec="seconds"),
             }
             version = published.add(run.folder / "model", record)
-        if record["accepted"] and record["run"] == str(run.folder):
-            published.use(version)
     run.record["published"] = {"name": published.name, "version": version, **record}
 
 
 def _verdict(
     training: Training, run: Run, incumbent: Model | None, cluster: Cluster
 ) -> dict[str, Any]:
-    if not run.record["rows"]["test"]:
-        raise InputError("No structure falls into the permanent hold-out: too few to publish.")
     held_out = run.folder.read_parquet("test_predictions.parquet")
     forward = TRANSFORMS[training.job.transform].forward
     observed = forward(held_out["observed"].to_numpy())
     errors = np.abs(forward(held_out["predicted"].to_numpy()) - observed)
     if incumbent is None:
         return {"accepted": True, "rows": len(errors), "mae": errors.mean(), "previous_mae": None}
-    if incumbent.unit != training.unit and None in (incumbent.unit, training.unit):
-        raise InputError(f"The unit was {incumbent.unit} and is now {training.unit}: see --unit.")
-    rival = _predictions(incumbent, training, held_out["row"], cluster)
+    rows, smiles = training.measured.rows.take(held_out["row"]), training.measured.table.smiles
+    rival = predict_on(cluster, incumbent, rows, smiles)[f"{incumbent.name}_pred"].to_numpy()
     if incumbent.unit != training.unit:
         rival = convert(rival, str(incumbent.unit), str(training.unit))
     with np.errstate(invalid="ignore"):
@@ -83,30 +94,3 @@ def _verdict(
     mae, previous = errors[fair].mean(), rival_errors[fair].mean()
     accepted = bool(mae <= previous * (1 + 1e-9))
     return {"accepted": accepted, "rows": int(fair.sum()), "mae": mae, "previous_mae": previous}
-
-
-@dataclass
-class _IncumbentWork(MoleculeWork):
-    smiles: str
-    seconds: float
-    model: Model
-
-    def views(self) -> list[View]:
-        return self.model.views()
-
-    def describe(self, molecules: Molecules, rows: pa.Table) -> Described:
-        return self.model.evaluate(molecules, rows)
-
-    def finish(self, chunk: Chunk, rows: pa.Table, computed: pa.Table) -> np.ndarray:
-        return computed[f"{self.model.name}_pred"].to_numpy()
-
-
-def _predictions(
-    model: Model, training: Training, rows: pa.ChunkedArray, cluster: Cluster
-) -> np.ndarray:
-    smiles = training.measured.table.smiles
-    table = open_table(training.measured.rows.take(rows), smiles=smiles)
-    model.check_columns(table.schema.names)
-    work = _IncumbentWork(smiles, model.features.seconds, model)
-    parts = {c.index: p for c, p in cluster.map_rows(work, table.chunks(model.chunk_rows))}
-    return np.concatenate([parts[index] for index in sorted(parts)])

@@ -60,9 +60,10 @@ def kinds_of(reasons: Iterable[str | None]) -> Counter[str]:
     return Counter(reason.partition(":")[0] for reason in reasons if reason)
 
 
-def nothing_usable(table: Table, kinds: Counter[str]) -> InputError:
-    if not kinds:
+def nothing_usable(table: Table, reasons: list[str]) -> InputError:
+    if not reasons:
         return InputError(f"{table.name} has no rows.")
-    kind, count = kinds.most_common(1)[0]
+    [(kind, _)] = kinds_of(reasons).most_common(1)
+    example = next(reason for reason in reasons if reason.startswith(kind))
     hint = f" Does {table.smiles!r} hold the SMILES? See --smiles." if "SMILES" in kind else ""
-    return InputError(f"No row of {table.name} is usable; for {count:,}, because of: {kind}.{hint}")
+    return InputError(f"No row of {table.name} is usable. A typical reason: {example:.200}.{hint}")

@@ -8,9 +8,10 @@ from qsprcore.engine import Cluster, Run, connect, open_run
 from qsprcore.engine.profiles import load_profile
 from qsprcore.jobs import Job
 from qsprcore.results import Result
+from qsprcore.storage import Folder
 from qsprcore.workflows.embed import Embedding
 from qsprcore.workflows.featurize import Featurizing
-from qsprcore.workflows.publish import publish, unchanged_version
+from qsprcore.workflows.publish import incumbent_of, publish, unchanged_version
 from qsprcore.workflows.reporting import reported
 from qsprcore.workflows.screen import Screening
 from qsprcore.workflows.series import write_series
@@ -35,10 +36,11 @@ def run_job(job: Job, name: str | None = None, command: str | None = None) -> Re
     specs = ({OWN_FOLDER: job.train} if job.train else {}) | job.subruns
     trainings = {folder: Training(spec) for folder, spec in specs.items()}
     last = _last_step(job, trainings)
-    name_published = job.train.publish if job.train and not last else None
-    if name_published and (unchanged := unchanged_version(trainings[OWN_FOLDER])):
-        version, record = unchanged
-        return Result(record["run"], skipped_as=f"{name_published}@{version}")
+    if skipped := _skipped(job, trainings):
+        return skipped
+    for training in trainings.values():
+        if training.job.publish:
+            incumbent_of(training)
     inputs = {
         f"{folder} {key}".strip(): value
         for folder, training in trainings.items()
@@ -63,11 +65,21 @@ def run_job(job: Job, name: str | None = None, command: str | None = None) -> Re
     return reported(run.folder)
 
 
+def _skipped(job: Job, trainings: dict[str, Training]) -> Result | None:
+    """The run that has published this very job. One that `--out` names may still need closing."""
+    if job.subruns or not (job.train and job.train.publish):
+        return None
+    version, record = unchanged_version(trainings[OWN_FOLDER]) or (None, None)
+    if record is None or (job.out and str(Folder(job.out)) == record["run"]):
+        return None
+    return Result(record["run"], skipped_as=f"{job.train.publish}@{version}")
+
+
 def _last_step(
     job: Job, trainings: dict[str, Training]
 ) -> Screening | Featurizing | Embedding | None:
     if job.screen:
-        return Screening(job.screen, trainings)
+        return Screening(job.screen, trainings, job.main)
     if job.featurize:
         return Featurizing(job.featurize)
     return Embedding(job.embed) if job.embed else None

@@ -105,8 +105,9 @@ def _baselines(
 
 def audit(training: TrainingSet, input_rows: int) -> dict[str, Any]:
     """What became of the input. `replicate_sd` is pooled, and in the user's unit."""
-    counts = training.table["replicates"].to_numpy()
-    spreads = training.table["spread"].to_numpy()[counts > 1]
+    trained_on = training.table.select(["replicates", "spread"]).take(training.protocol.rows)
+    counts = trained_on["replicates"].to_numpy()
+    spreads = trained_on["spread"].to_numpy()[counts > 1]
     freedom = counts[counts > 1] - 1
     rejected = training.rejected.to_pydict()
     kinds = {

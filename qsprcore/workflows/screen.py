@@ -77,18 +77,21 @@ class Screening:
     ----------
     trainings
         The job's own, by their folder within the run.
+    main
+        The name of the one in the run folder itself.
     """
 
-    def __init__(self, job: Screen, trainings: Mapping[str, Training]) -> None:
+    def __init__(self, job: Screen, trainings: Mapping[str, Training], main: str | None) -> None:
         self.job = job
         self.table, _ = open_source(job.library, smiles=job.smiles)
         self.inputs = {"library": self.table.fingerprint()}
         self.units: dict[str, str | None] = {}
         self._sources: dict[str, Model | str] = {}
         self._locations: dict[str, str | None] = {}
-        named = [model for model in job.models if isinstance(model, str) and model in trainings]
+        models = ["" if main and model == main else model for model in job.models]
+        named = [model for model in models if isinstance(model, str) and model in trainings]
         own = [""] if "" in trainings else trainings  # beside a main run, sub-runs only validate
-        for source in job.models if named else [*own, *job.models]:
+        for source in models if named else [*own, *models]:
             self._add_model(source, trainings)
         self.derivations = [from_spec("derived column", spec, DERIVATIONS) for spec in job.derive]
         for derivation in self.derivations:
@@ -111,9 +114,7 @@ class Screening:
             location = str(locate_model(os.fspath(source)))
             model = load_model(location)
         name = free_name(model.name, self.units)
-        for column in model.features.own_columns.values():
-            if column not in self.table.schema.names:
-                raise InputError(f"{self.table.name} lacks the column {column!r} for {name!r}.")
+        model.features.check_columns(self.table.schema.names, f"For {name!r}, {self.table.name}")
         if isinstance(model, Model):
             self.inputs[f"model {name}"] = fingerprint(model)
         self.units[name], self._locations[name] = model.unit, location

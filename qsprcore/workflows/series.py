@@ -1,16 +1,14 @@
 """series.parquet: a model's predictions along homologous series (Galeazzo and Shiraiwa 2022)."""
 
-from dataclasses import dataclass
-
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from qsprcore.derived.glass import tg_from_composition
 from qsprcore.engine import Cluster, Run
-from qsprcore.molecules import Molecules, parse_all
-from qsprcore.predictor import Model, load_model
-from qsprcore.tables import Chunk, convert, open_table
-from qsprcore.workflows.rows import Described, MoleculeWork
+from qsprcore.molecules import parse_all
+from qsprcore.predictor import load_model
+from qsprcore.tables import convert
+from qsprcore.workflows.predicting import predict_on
 
 SERIES = "series.parquet"
 MOST_CARBONS = 20
@@ -33,20 +31,6 @@ HOMOLOGUES = {
 }
 
 
-@dataclass
-class _SeriesWork(MoleculeWork):
-    smiles: str
-    seconds: float
-    model: Model
-
-    def describe(self, molecules: Molecules, rows: pa.Table) -> Described:
-        columns, errors = self.model.evaluate(molecules, rows)
-        return {key: columns[f"{self.model.name}_{key}"] for key in ("pred", "in_domain")}, errors
-
-    def finish(self, chunk: Chunk, rows: pa.Table, computed: pa.Table) -> pa.Table:
-        return computed
-
-
 def write_series(run: Run, cluster: Cluster, with_baseline: bool) -> None:
     """`observed` is the training value, if any, and `baseline` Tg from the composition."""
     model = load_model(run.folder)
@@ -57,16 +41,13 @@ def write_series(run: Run, cluster: Cluster, with_baseline: bool) -> None:
             for n in range(pattern.count("C"), MOST_CARBONS + 1)
         ]
     )
-    work = _SeriesWork("smiles", model.features.seconds, model)
-    chunks = open_table(table, smiles="smiles").chunks(model.chunk_rows)
-    parts = {chunk.index: part for chunk, part in cluster.map_rows(work, chunks)}
-    computed = pa.concat_tables(parts[index] for index in sorted(parts))
+    computed = predict_on(cluster, model, table, "smiles")
     molecules, _ = parse_all(table["smiles"].to_pylist())
     known = pc.index_in(pa.array(molecules.smiles), value_set=model.training["smiles"])
     columns = {
         **table.to_pydict(),
-        "predicted": computed["pred"],
-        "in_domain": computed["in_domain"],
+        "predicted": computed[f"{model.name}_pred"],
+        "in_domain": computed[f"{model.name}_in_domain"],
         "observed": model.training["observed"].take(known),
     }
     if with_baseline:

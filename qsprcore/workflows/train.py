@@ -2,7 +2,7 @@
 
 import logging
 
-from qsprcore.datasets import open_source
+from qsprcore.datasets import cards, open_source
 from qsprcore.engine import Cluster, Run
 from qsprcore.errors import InputError
 from qsprcore.features.sets import FeatureSet
@@ -37,6 +37,8 @@ class Training:
             )
         card = card if card and card.target == table.column(target) else None
         unit = normalise_unit(job.unit) if job.unit else card.unit if card else None
+        if card and card.unit and unit != card.unit:
+            raise InputError(f"{card.id} is in {card.unit}, not {unit}. Leave out --unit.")
         model_unit = card.model_unit if card else None
         self.measured = Measured(table, target, unit, model_unit, job.transform)
         self.name = job.name or (card.name if card else None) or self.measured.target
@@ -57,15 +59,19 @@ class Training:
 
     def _open_test(self) -> Measured:
         """A test file has the training file's columns; a test data set brings its own."""
-        table, card = open_source(self.job.test, smiles=self.job.smiles)
+        is_data_set = isinstance(self.job.test, str) and self.job.test in cards()
+        table, card = open_source(self.job.test, smiles=None if is_data_set else self.job.smiles)
         self.inputs["test"] = table.fingerprint()
-        for column in self.features.own_columns.values():
-            if column not in table.schema.names:
-                raise InputError(f"{table.name} lacks the feature column {column!r}.")
+        self.features.check_columns(table.schema.names, f"As a test set, {table.name}")
         target, unit = self.measured.target, self.measured.column_unit
-        if card and card.target and target not in table.schema.names:
+        if card and card.target and (target == card.target or target not in table.schema.names):
             target, unit = card.target, card.unit
-        return Measured(table, target, unit, self.unit, self.job.transform)
+        test = Measured(table, target, unit, self.unit, self.job.transform)
+        if test.column_unit and not self.unit:
+            raise InputError(
+                f"{table.name} is in {test.column_unit}. Give the training table's with --unit."
+            )
+        return test
 
     def run(self, run: Run, cluster: Cluster, gpu: bool | None) -> None:
         if run.folder.has(METRICS):  # written last: an earlier driver got beyond training

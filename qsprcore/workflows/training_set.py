@@ -56,10 +56,13 @@ class TrainingSet:
         labels = own.table["label"].to_pylist() if "label" in own.table.column_names else None
         splitter = Splitter.named(job.split, skeletons, own.X, y, labels)
         if job.holdout:
-            rows, test = splitter.hold_out(rows, round(job.holdout * len(rows)), job.seed)
+            size = max(round(job.holdout * len(rows)), 1)
+            rows, test = splitter.hold_out(rows, size, job.seed)
         elif job.publish:
             held = np.array(list(map(is_held_out, skeletons)))
             rows, test = rows[~held], rows[held]
+            if not held.any():
+                raise InputError("Too few structures to publish: the hold-out is empty.")
         _check_size(own, rows)
         table, X, rejected = own.table, own.X, [_from(own.rejected, "data")]
         if external:
@@ -112,18 +115,28 @@ def _outer_folds(job: Train, splitter: Splitter, rows: np.ndarray) -> list[Fold]
     if job.folds:
         return splitter.folds(rows, job.folds, job.seed, job.repeats)
     size = np.clip(HELD_BACK_SHARE * len(rows), FEWEST_RESIDUALS, MOST_HELD_BACK)
-    return [splitter.hold_out(rows, min(int(size), len(rows) // 2), job.seed + 2)]
+    fold = splitter.hold_out(rows, min(int(size), len(rows) // 2), job.seed + 2)
+    if len(fold.valid) < FEWEST_RESIDUALS:
+        raise InputError(
+            f"--folds 0 can hold back only {len(fold.valid)} rows here, and the interval needs "
+            f"{FEWEST_RESIDUALS}. Use cross-validation."
+        )
+    return [fold]
 
 
 def _varying(
     X: np.ndarray, y: np.ndarray, rows: np.ndarray, features: FeatureSet, seed: int
 ) -> TrainingData:
-    """Without the columns that are the same in every training row."""
+    """Without the descriptors that are the same in every training row.
+
+    Such a column of the user's own stays, so that another value of it is out of domain.
+    """
     is_training = np.isin(np.arange(len(X)), rows)[:, None]
     lowest = np.fmin.reduce(X, where=is_training, initial=np.inf)
     varies = lowest < np.fmax.reduce(X, where=is_training, initial=-np.inf)
-    names = np.array(features.names)[varies].tolist()
-    if not names:
+    if not varies.any():
         raise InputError("No feature differs between the training rows. Choose other --features.")
+    kept = varies | (np.isin(features.names, list(features.own_names)) & np.isfinite(lowest))
+    names = np.array(features.names)[kept].tolist()
     specs = [features.sources[name][0] for name in names]
-    return TrainingData(X if varies.all() else X.compress(varies, axis=1), y, names, specs, seed)
+    return TrainingData(X if kept.all() else X.compress(kept, axis=1), y, names, specs, seed)

@@ -12,7 +12,9 @@ TRAIN = ["train", "pah-bp", "--features", "composition", "--model", "xgboost"]
 
 
 def test_from_training_to_csv(qspr):
-    status, out, _ = qspr(*TRAIN, "--param", "max_depth=2,3", "--param", "n_estimators=20")
+    status, out, _ = qspr(
+        *TRAIN, "--param", "max_depth=2", "--param=max_depth=3", "--param", "n_estimators=20"
+    )
     [run] = Path("runs").iterdir()
     assert status == 0
     assert "60 structures" in out or "61 structures" in out
@@ -31,6 +33,7 @@ def test_from_training_to_csv(qspr):
     assert (bad["bp_pred"], status) == (None, 0)
     assert "element: training has no O" in qspr("predict", "--model", run, "CCO")[1]
     assert qspr("predict", "--model", run, "C(")[0] == 2
+    assert "column of the model 'T'" in qspr("predict", "--model", run, "CC", "--value=T=300")[2]
 
     status, out, _ = qspr("screen", "pah-unmeasured", "--model", run, "--top", 3, "--out", "hits")
     assert "Screened 57 rows" in out

@@ -5,7 +5,6 @@ import sys
 import pyarrow as pa
 import pytest
 
-from qsprcore.engine import run_isolated
 from qsprcore.errors import InputError, QsprError
 
 
@@ -28,8 +27,9 @@ def test_only_the_guilty_rows_fail(cluster, toy):
     }
 
 
-def test_a_crash_that_does_not_recur_is_no_rows_fault(toy, tmp_path):
-    table = run_isolated(toy.Doubling({0: str(tmp_path / "crashed")}), toy.Numbers(0, 3))
+def test_a_crash_that_does_not_recur_is_no_rows_fault(cluster, toy, tmp_path):
+    work = toy.Doubling({0: str(tmp_path / "crashed")})
+    [(_, table)] = cluster.map_rows(work, [toy.Numbers(0, 3)])
     assert (tmp_path / "crashed").exists()
     assert errors_of([table], 3) == {}
 

@@ -24,7 +24,7 @@ def opened(out, job=JOB, data="abc"):
 
 def interrupt(out):
     with pytest.raises(Interrupted, match="same command with --out"), opened(out) as run:
-        run.checkpoints("trials")["a"] = (1, 2)
+        run.checkpoints("trials").update({"a": (1, 2)})
         run.checkpoints("trials").update({"b": 0.1, "a": (3, 4)})
         raise KeyboardInterrupt
 
@@ -43,7 +43,7 @@ def test_a_run_resumes_and_is_then_left_alone(out):
         assert dict(run.checkpoints("trials")) == {"a": [3, 4], "b": 0.1}
         run.record["rows"]["in"] = 5
     record = read_record(out)
-    assert (record["status"], record["error"], record["seed"]) == ("done", None, 7)
+    assert (record["status"], record["error"]) == ("done", None)
     assert {"qsprcore", "python", "rdkit", "xgboost", "scikit-learn"} <= set(record["versions"])
     assert list(record["timings"]) == ["fit"]
     with opened(out) as run:
@@ -108,7 +108,7 @@ def test_a_killed_drivers_run_is_taken_over(tmp_path, script):
         import time
         from qsprcore.engine import open_run
         with open_run("out", label="", job={}, inputs={}) as run:
-            run.checkpoints("done")["a"] = 1
+            run.checkpoints("done").update({"a": 1})
             open("out/.part.123.tmp", "w").close()
             print(flush=True)
             time.sleep(600)

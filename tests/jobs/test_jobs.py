@@ -19,6 +19,8 @@ def test_bundled_jobs_are_valid_and_described(name):
         ({"train": {"target": "y"}}, "train.data: Field required"),
         ({"subruns": {"../up": {"data": "x"}}}, "pattern"),
         ({"screen": {"library": "x"}}, "needs a model"),
+        ({"train": {"data": "x", "publish": "p"}, "screen": {"library": "x"}}, "job of its own"),
+        ({"train": {"data": "x", "publish": "p"}, "subruns": {"a": {}, "b": {}}}, "of its own"),
         ({}, "needs train"),
     ],
 )

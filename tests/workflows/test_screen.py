@@ -135,3 +135,23 @@ def test_a_job_trains_sub_runs_and_screens_with_them(warm_cluster, melting_point
         pd.testing.assert_series_equal(result.results[f"{name}_pred"], expected)
     with pytest.raises(InputError, match="Name one of: a, b"):
         qsprcore.load(result)
+
+
+def test_a_screen_can_name_the_main_sub_run_and_list_no_hits(
+    warm_cluster, melting_points, tmp_path
+):
+    common = {"data": melting_points, "target": "tm_K", "features": "composition", "model": "mlr"}
+    job = {
+        "main": "a",
+        "train": common,
+        "subruns": {"a": {"name": "a"}},
+        "screen": {"library": melting_points[:5], "models": "a", "derive": "tg-composition"},
+    }
+    result = qsprcore.run(job, top=0, out=tmp_path)
+    assert (result.results.a_pred.count(), len(result.top)) == (5, 0)
+    assert "top" not in job["screen"]
+
+
+def test_a_temperature_in_celsius_is_refused(screen, quick, library):
+    with pytest.raises(InputError, match=r"For 25 C, give 298\.15"):
+        screen(library[:5], quick, derive="viscosity:temperature=25")

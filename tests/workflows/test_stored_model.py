@@ -88,3 +88,13 @@ def test_a_newer_format_is_refused(copy):
     (copy / "model.json").write_text(json.dumps(description | {"format_version": 99}))
     with pytest.raises(InputError, match="Upgrade qsprcore"):
         qsprcore.load(copy)
+
+
+def test_predict_takes_a_file(trained, tmp_path):
+    path = tmp_path / "two.csv"
+    path.write_text("acid,ester\nCC(=O)O,CC(=O)OC\n")
+    for given in (path, str(path)):
+        pd.testing.assert_frame_equal(
+            trained.model.predict(given, column="ester"), trained.model.predict("CC(=O)OC")
+        )
+    assert trained.model.predict(np.nan).error.tolist() == ["empty SMILES"]

@@ -111,6 +111,8 @@ def test_filters_are_stored_and_applied_in_prediction(train):
     new = model.predict(["CCN", "CC[NH3+].[Cl-]", "CCCl"])
     assert new.tm_pred[0] == new.tm_pred[1]
     assert new.error[2] == "element filter: it holds Cl"
+    acid, salt = model.predict(["CCCCCCCCC(=O)O", "CCCCCCCCC(=O)[O-].C[NH3+]"]).tm_pred
+    assert acid == salt
 
 
 def test_comparison_with_a_baseline_that_covers_some_rows(train):
@@ -158,6 +160,10 @@ def test_the_same_command_is_done_and_another_is_refused(train, melting_points, 
         ({"params": {"subsample": [0.5, 7]}}, "subsample"),
         ({"params": {"max_depth": "2..5"}, "search": "grid"}, "lists of values"),
         ({"select": "best"}, "Unknown selector"),
+        ({"model": "auto", "params": {"max_depth": 3}}, "such as --model xgboost"),
+        ({"features": "morgan:size=1e3"}, "morgan takes"),
+        ({"folds": "loo", "repeats": 2}, "drawn at random"),
+        ({"data": "pah-bp", "target": None, "unit": "C"}, "pah-bp is in K"),
         ({"split": "column:lab"}, "Unknown column 'lab'"),
     ],
 )
@@ -172,6 +178,10 @@ def test_unusable_data_names_the_cause(train, melting_points):
         train(smiles="cas")
     with pytest.raises(InputError, match="at least 10 structures and has 4"):
         train(melting_points[:4])
+    with pytest.raises(InputError, match="can hold back only 6 rows"):
+        train(melting_points[:12], folds=0)
+    with pytest.raises(InputError, match=r"mass filter: \S+ g/mol is above 1\."):
+        train(max_mass=1)
     with pytest.raises(InputError, match="no GPU worker"):
         train(gpu=True)
 
@@ -195,3 +205,36 @@ def test_featurize_writes_one_row_for_each(warm_cluster, tmp_path):
     assert rows.loc[0, ["canonical_smiles", "composition_H"]].tolist() == ["CCO", 6]
     assert rows.composition_H.isna().tolist() == rows.error.notna().tolist() == [False, True, True]
     assert json.loads((tmp_path / "run.json").read_text())["rows"] == {"results": 3, "errors": 2}
+
+
+@pytest.mark.parametrize("model", ["xgboost", "mlr", "auto"])
+def test_a_condition_that_never_varied_still_bounds_the_domain(train, melting_points, model):
+    fitted = train(melting_points[:40].assign(T=298), features="composition,T", model=model).model
+    new = fitted.predict(pd.DataFrame({"smiles": melting_points.smiles[0], "T": [298, 500]}))
+    assert new.tm_pred.notna().all()
+    assert new.tm_in_domain.tolist() == [True, False]
+
+
+def test_a_test_data_set_brings_its_own_unit_and_smiles_column(train, melting_points):
+    table = pd.DataFrame({"structure": melting_points.smiles, "y": melting_points.tm_K - 273.15})
+    with pytest.raises(InputError, match="Give the training table's with --unit"):
+        train(table, "y", test="pyridinium-new9")
+    observed = [
+        train(table, "y", unit=unit, smiles="structure", test="pyridinium-new9")
+        .table("test_predictions")["observed"]
+        .to_numpy()
+        for unit in ("C", "K")
+    ]
+    np.testing.assert_allclose(observed[0] + 273.15, observed[1])
+
+
+def test_a_split_by_column_does_not_depend_on_the_order_of_the_rows(train, melting_points):
+    table = melting_points[:60].assign(lab=list("abcdef") * 10)
+    table = pd.concat([table, table[:20].assign(lab="c")])
+    forward, backward = (train(rows, split="column:lab") for rows in (table, table[::-1]))
+    assert forward.metrics["cv"] == backward.metrics["cv"]
+
+
+def test_extra_trees_can_sample_rows_and_a_tiny_hold_out_keeps_one(train):
+    result = train(model="extra-trees", params={"max_samples": 0.5}, holdout=0.001)
+    assert result.metrics["test"]["n"] == 1
