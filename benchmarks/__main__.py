@@ -5,7 +5,7 @@ import re
 import sys
 from pathlib import Path
 
-from benchmarks import accuracy, faults, screening, searching
+from benchmarks import accuracy, faults, paths, screening, searching
 from benchmarks.harness import SCRATCH, Table
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -22,6 +22,11 @@ BENCHMARKS = {
         searching.network,
         searching.embedding,
         searching.busy_slots,
+        paths.featurizers,
+        paths.learners,
+        paths.formats,
+        paths.interfaces,
+        paths.large_training,
         accuracy.demo,
         accuracy.small_sets,
         accuracy.other_sets,

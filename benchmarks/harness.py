@@ -34,6 +34,7 @@ class Measured:
 
     seconds: float
     peak_bytes: int
+    largest_bytes: int
     driver_cpu: float
     worker_cpu: float
     output: str
@@ -44,7 +45,7 @@ class Measured:
 
 
 def measure(*command: object) -> Measured:
-    started, peak, cpu = time.perf_counter(), 0, {}
+    started, peak, largest, cpu = time.perf_counter(), 0, 0, {}
     with (SCRATCH / "output.txt").open("w+") as output:
         process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=output)
         driver = psutil.Process(process.pid)
@@ -54,14 +55,15 @@ def measure(*command: object) -> Measured:
                 break
             with suppress(psutil.Error):
                 family = [driver, *driver.children(recursive=True)]
-                peak = max(peak, sum(member.memory_info().rss for member in family))
+                sizes = [member.memory_info().rss for member in family]
+                peak, largest = max(peak, sum(sizes)), max(largest, *sizes)
                 cpu |= {member.pid: sum(member.cpu_times()[:2]) for member in family}
         seconds = time.perf_counter() - started
         output.seek(0)
         text = output.read()
     if status:
         raise SystemExit(f"{' '.join(map(str, command))} failed:\n{text}")
-    return Measured(seconds, peak, cpu.pop(process.pid, 0), sum(cpu.values()), text)
+    return Measured(seconds, peak, largest, cpu.pop(process.pid, 0), sum(cpu.values()), text)
 
 
 def python(module: str, *arguments: object) -> Measured:

@@ -51,7 +51,7 @@ def featurize() -> Table:
 
 def ten_million() -> Table:
     table = [["Rows", "Seconds", "Peak memory (MB)", "Workers' CPU (s)", "Driver and scheduler"]]
-    for rows in (100_000, 2_000_000, 10_000_000):
+    for rows in (1_000_000, 10_000_000):
         library = SCRATCH / f"library-{rows}.parquet"
         organics = harness.open_source("organics-20k")[0].read().to_pandas()
         organics.sample(rows, replace=True, random_state=0).to_parquet(library, index=False)

@@ -72,3 +72,21 @@ def qspr(monkeypatch, capsys, tmp_path):
         return exited.value.code, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture(scope="session")
+def parse():
+    """The parameters of the innermost command, without running it."""
+    import typer
+
+    from qsprcore.cli import app
+
+    def parameters(words):
+        command = typer.main.get_command(app)
+        while hasattr(command, "commands") and words:
+            at = next(index for index, word in enumerate(words) if word in command.commands)
+            command.make_context("qspr", words[: at + 1])
+            command, words = command.commands[words[at]], words[at + 1 :]
+        return command.make_context("qspr", words).params
+
+    return parameters

@@ -8,10 +8,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-import typer
 import yaml
 
-from qsprcore.cli import app
 from qsprcore.engine.profiles import load_profile
 from qsprcore.engine.tls import FILES
 from qsprcore.jobs import read_job
@@ -20,7 +18,7 @@ ROOT = Path(__file__).parents[2]
 DEPLOY = ROOT / "deploy"
 KUSTOMIZATION = yaml.safe_load((DEPLOY / "kubernetes/kustomization.yaml").read_text())
 MANIFESTS = [DEPLOY / "kubernetes" / name for name in KUSTOMIZATION["resources"]]
-TEXTS = [*DEPLOY.glob("s*/*"), *DEPLOY.rglob("*.yaml"), ROOT / "docs/clusters.md"]
+TEXTS = [*DEPLOY.glob("s*/*"), *DEPLOY.rglob("*.yaml")]
 IN_TEXT = re.compile(r"(?m)^(?:#\s{2,}|exec |ExecStart=\S*/)?(qspr [^>#\n]*)")
 
 
@@ -44,18 +42,8 @@ def commands():
         yield from map(shlex.split, IN_TEXT.findall(path.read_text().replace("\\\n", "")))
 
 
-def parse(words):
-    """The parameters of the innermost command, without running it."""
-    command = typer.main.get_command(app)
-    while hasattr(command, "commands"):
-        at = next(index for index, word in enumerate(words) if word in command.commands)
-        command.make_context("qspr", words[: at + 1])
-        command, words = command.commands[words[at]], words[at + 1 :]
-    return command.make_context("qspr", words).params
-
-
 @pytest.mark.parametrize("words", [w for w in commands() if "--help" not in w], ids=" ".join)
-def test_every_command_parses(words):
+def test_every_command_parses(parse, words):
     assert words[0] == "qspr"
     parameters = parse(words[1:])
     if "job" in parameters:
