@@ -40,7 +40,8 @@ def open_cluster(name: str, workers: int | None) -> Iterator[Cluster]:
         else:
             in_process = not isinstance(profile, BatchProfile)
             hosted = stack.enter_context(host_cluster(profile, workers))
-            client = Client(hosted, set_as_default=False, direct_to_workers=in_process)
+            with dask.config.set({"distributed.client.scheduler-info-interval": "60s"}):
+                client = Client(hosted, set_as_default=False, direct_to_workers=in_process)
             stack.callback(client.close)
         crew = Crew(client, getattr(profile, "wait_seconds", DEFAULT_WAIT_SECONDS))
         if not crew.plan.slots:  # an adaptive cluster's size is known before any worker comes

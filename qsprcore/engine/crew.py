@@ -13,7 +13,7 @@ from qsprcore.errors import InputError, QsprError
 
 logger = logging.getLogger(__name__)
 
-CENSUS_SECONDS = 2.0
+CENSUS_SECONDS = 4.0
 TELL_SECONDS = 5.0
 CPU_RESOURCE = "qspr-CPU"
 FLEET = "qsprcore-fleet"

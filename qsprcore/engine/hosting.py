@@ -133,6 +133,7 @@ def _running(
             workers={name: {"cls": Worker, "options": o | secured} for name, o in workers.items()},
             security=security,
             silence_logs=logging.CRITICAL,
+            scheduler_sync_interval=60,
         )
     except RuntimeError as error:
         cause: BaseException = error

@@ -30,8 +30,9 @@ SETTINGS: dict[str, Any] = {
     "distributed.worker.http.routes": [],
     # The rest watches the worker's own threads and memory, which do none of the work.
     "distributed.worker.profile.enabled": False,
-    "distributed.admin.tick.interval": "1s",
-    "distributed.admin.system-monitor.interval": "5s",
+    "distributed.admin.tick.interval": "2s",
+    "distributed.admin.tick.cycle": "10s",
+    "distributed.admin.system-monitor.interval": "10s",
     "distributed.admin.system-monitor.log-length": 100,
     "distributed.admin.system-monitor.gil.enabled": False,
     "distributed.diagnostics.nvml": False,
