@@ -91,8 +91,10 @@ class Screening:
         models = ["" if main and model == main else model for model in job.models]
         named = [model for model in models if isinstance(model, str) and model in trainings]
         own = [""] if "" in trainings else trainings  # beside a main run, sub-runs only validate
-        for source in models if named else [*own, *models]:
-            self._add_model(source, trainings)
+        sources = models if named else [*own, *models]
+        screened = {folder: one for folder, one in trainings.items() if folder in sources}
+        for source in sources:
+            self._add_model(source, screened)
         self.derivations = [from_spec("derived column", spec, DERIVATIONS) for spec in job.derive]
         for derivation in self.derivations:
             added = derivation.prepare(self.units, self.table.schema.names)
@@ -113,7 +115,9 @@ class Screening:
         else:
             location = str(locate_model(os.fspath(source)))
             model = load_model(location)
-        name = free_name(model.name, self.units)
+        namesakes = sum(training.name == model.name for training in trainings.values())
+        ambiguous = isinstance(model, Training) and location and namesakes > 1
+        name = free_name(f"{model.name}_{location}" if ambiguous else model.name, self.units)
         model.features.check_columns(self.table.schema.names, f"For {name!r}, {self.table.name}")
         if isinstance(model, Model):
             self.inputs[f"model {name}"] = fingerprint(model)

@@ -24,8 +24,9 @@ def named(path):
 def test_a_stored_model_predicts_what_it_did(folder):
     model, screened = qsprcore.load(folder), pd.read_parquet(folder.parents[1] / "results")
     predicted = model.predict(screened.smiles)
-    for column in (f"{model.name}_{key}" for key in ("pred", "lower", "upper", "in_domain")):
-        np.testing.assert_allclose(predicted[column], screened[column], rtol=1e-5)
+    for key in ("pred", "lower", "upper", "in_domain"):
+        stored = screened[f"bp_{folder.parent.name}_{key}"]
+        np.testing.assert_allclose(predicted[f"bp_{key}"], stored, rtol=1e-5)
 
 
 @pytest.mark.parametrize("stored", FORMATS, ids=named)
@@ -34,7 +35,9 @@ def test_a_stored_run_opens_whole(stored, qspr, tmp_path):
     run = qsprcore.Result(folder)
     assert len(run.results) == run.summary["rows"]
     for name, part in run.subruns.items():
-        errors = (part.predictions.predicted - part.predictions.observed).abs()
+        values = part.predictions[["predicted", "observed"]]
+        values = np.log(values) if part.metrics["scale"] == "ln" else values
+        errors = (values.predicted - values.observed).abs()
         assert errors.mean() == pytest.approx(part.metrics["cv"]["mae"]), name
     assert qspr("runs", "show", folder)[0] == 0
     for part in (folder, folder / "xgboost", folder / "mlr"):

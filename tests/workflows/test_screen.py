@@ -126,14 +126,14 @@ def test_a_job_trains_sub_runs_and_screens_with_them(warm_cluster, melting_point
     common = {"data": melting_points, "target": "tm_K", "features": "composition", "model": "mlr"}
     job = {
         "train": common,
-        "subruns": {"a": {"name": "a"}, "b": {"name": "b", "model": "krr"}},
+        "subruns": {"a": {"name": "a"}, "b": {"name": "y", "model": "krr"}, "c": {"name": "y"}},
         "screen": {"library": melting_points[:5]},
     }
     result = qsprcore.run(job, out=tmp_path)
-    for name, run in result.subruns.items():
-        expected = run.model.predict(melting_points[:5])[f"{name}_pred"]
-        pd.testing.assert_series_equal(result.results[f"{name}_pred"], expected)
-    with pytest.raises(InputError, match="Name one of: a, b"):
+    for name, column in {"a": "a_pred", "b": "y_b_pred", "c": "y_c_pred"}.items():
+        expected = result.subruns[name].model.predict(melting_points[:5]).filter(like="_pred")
+        assert result.results[column].tolist() == expected.squeeze().tolist()
+    with pytest.raises(InputError, match="Name one of: a, b, c"):
         qsprcore.load(result)
 
 
