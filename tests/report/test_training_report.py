@@ -103,10 +103,10 @@ def test_an_unfinished_run_has_no_report(searched, qspr, tmp_path):
     assert "Only a finished run" in message
 
 
-def test_ten_rows_of_noise_without_folds_or_unit_are_warned_of(train, page, melting_points):
-    data = melting_points[:10].assign(y=np.random.default_rng(0).normal(size=10))
+def test_a_few_rows_of_noise_without_folds_or_unit_are_warned_of(train, page, melting_points):
+    data = melting_points[:18].assign(y=np.random.default_rng(0).normal(size=18))
     text = page(train(data, target="y", model="mlr", folds=0)).text
-    for warning in ("not clearly better", "rest on only 5", "unit of the", "Chance correlations"):
+    for warning in ("not clearly better", "rest on only 9", "unit of the", "Chance correlations"):
         assert warning in text
     assert "Cross-validation" not in text
 
