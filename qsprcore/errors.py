@@ -26,9 +26,11 @@ class MoleculeError(QsprError):
 def unknown(kind: str, name: str, valid: Iterable[str]) -> InputError:
     """The error for a name that is not one of `valid`, with the nearest match."""
     names = list(valid)
-    close = get_close_matches(name, names, n=1)
+    if not names:
+        return InputError(f"Unknown {kind} {name!r}. There is none to choose from.")
+    close = get_close_matches(name, names, n=1) or get_close_matches(name.lower(), names, n=1)
     hint = f" Did you mean {close[0]!r}?" if close else ""
-    listed = ", ".join(names[:MAX_LISTED_NAMES]) or "none"
+    listed = ", ".join(names[:MAX_LISTED_NAMES])
     more = ", ..." if len(names) > MAX_LISTED_NAMES else ""
     return InputError(f"Unknown {kind} {name!r}.{hint} Valid: {listed}{more}.")
 

@@ -82,7 +82,14 @@ class Viscosity(Derivation):
                 f"viscosity takes its temperature in kelvin, above {LOOKS_LIKE_CELSIUS}. "
                 f"For {self.temperature:g} C, give {self.temperature + 273.15:g}."
             )
-        self.bind(self.model, units, "K")
+        # The unit cannot tell a Tg from a melting point, which would give a wrong viscosity.
+        glass = [name for name in units if name.lower().startswith("tg")]
+        if self.model is None and len(glass) != 1:
+            raise InputError(
+                "viscosity needs a glass transition temperature: name it with model=NAME, or "
+                f"derive tg-from-tm first. The screen has: {', '.join(units) or 'none'}."
+            )
+        self.bind(glass[0] if self.model is None else self.model, units, "K")
         return {f"{self.input_}_log10_viscosity": "log10(Pa s)"}
 
     def compute(self, molecules: Molecules, rows: pa.Table, columns: Columns) -> Columns:

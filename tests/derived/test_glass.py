@@ -28,8 +28,14 @@ def test_a_model_that_is_no_known_temperature_is_refused(unit):
         derive(TgFromTm(), unit, [1.0])
 
 
+def test_viscosity_never_takes_a_melting_point_for_a_glass_transition():
+    with pytest.raises(InputError, match="needs a glass transition"):
+        Viscosity().prepare({"tm": "K"}, [])
+    assert list(Viscosity().prepare({"tm": "K", "Tg": "C"}, [])) == ["Tg_log10_viscosity"]
+
+
 def test_viscosity_and_phase():
-    columns = derive(Viscosity(temperature=300), "K", [100, 250, 300, 500, None])
+    columns = derive(Viscosity(model="m", temperature=300), "K", [100, 250, 300, 500, None])
     vogel = 39.17 * 250 / 49.17
     expected = math.log10(1e-5 * math.exp(10 * vogel / (300 - vogel)))
     assert columns["m_log10_viscosity_pred"][1:] == [pytest.approx(expected), 12, 12, None]
