@@ -5,9 +5,13 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from rdkit import Chem, DataStructs
+from rdkit.Chem.rdFingerprintGenerator import GetMorganGenerator
 
 from qsprcore.molecules import parse_all
 from qsprcore.validation.domain import RADIUS
+
+SHORTLIST = 100
 
 
 class Neighbour(NamedTuple):
@@ -17,7 +21,11 @@ class Neighbour(NamedTuple):
 
 
 class Neighbours:
-    """Tanimoto similarity of the sets of atom environments that the domain is judged by."""
+    """By the Tanimoto similarity of radius-2 Morgan counts.
+
+    The domain's stored environments give a shortlist, which spares parsing the whole training set.
+    They cannot rank it: without counts, most aromatic hydrocarbons look the same.
+    """
 
     def __init__(self, training: pa.Table) -> None:
         self._training = training
@@ -34,12 +42,18 @@ class Neighbours:
         ids = pa.array(molecules.environments(RADIUS).ids)
         is_common = pc.is_in(self._ids, value_set=ids).to_numpy(zero_copy_only=False)
         common = np.bincount(self._owners[is_common], minlength=len(self._sizes))
-        similarity = common / (self._sizes + len(ids) - common)
+        overlap = common / (self._sizes + len(ids) - common)
         is_same = pc.equal(self._training["smiles"], molecules.smiles[0]).to_numpy()
         size_gap = np.abs(self._training["heavy_atoms"].to_numpy() - molecules.heavy_atoms[0])
-        best = np.lexsort((size_gap, -similarity, ~is_same))[:count]
-        rows = self._training.select(["smiles", "observed"]).take(best).to_pylist()
-        return [
-            Neighbour(**row, similarity=float(value))
-            for row, value in zip(rows, similarity[best], strict=True)
-        ]
+        shortlist = np.lexsort((size_gap, -overlap, ~is_same))[: max(SHORTLIST, count)]
+        rows = self._training.select(["smiles", "observed"]).take(shortlist).to_pylist()
+        own = _counts(molecules.smiles[0])
+        found = (
+            Neighbour(**row, similarity=DataStructs.TanimotoSimilarity(own, _counts(row["smiles"])))
+            for row in rows
+        )
+        return sorted(found, key=lambda neighbour: -neighbour.similarity)[:count]
+
+
+def _counts(smiles: str) -> DataStructs.ULongSparseIntVect:
+    return GetMorganGenerator(2).GetSparseCountFingerprint(Chem.MolFromSmiles(smiles))

@@ -32,8 +32,8 @@ SPLITS = {
 }
 OUTSIDE = {
     "element": "An element that training lacks",
-    "salt": "A salt or mixture, and training has none",
-    "radical": "A radical, and training has none",
+    "salt": "A salt or mixture, and training has too few",
+    "radical": "A radical, and training has too few",
     "size": "Larger or smaller than any training structure",
     "column": "An input column beyond its training range",
     "fragments": "Too many fragments that training lacks",

@@ -18,6 +18,8 @@ RADIUS = 1
 PROFILE_VIEWS = [outline, morgan(RADIUS)]
 TYPICAL_SHARE = 0.95
 LEAST_NOVELTY_LIMIT = 0.1
+ENOUGH_EXAMPLES = 10
+ENOUGH_SHARE = 0.05
 
 
 def profile(molecules: Molecules) -> pa.Table:
@@ -89,8 +91,8 @@ class Domain:
         heavy_atoms = profiles["heavy_atoms"].to_numpy()
         return cls(
             elements=sorted({"H", *" ".join(profiles["elements"].unique().to_pylist()).split()}),
-            has_salts=pc.any(profiles["is_salt"]).as_py(),
-            has_radicals=pc.any(profiles["is_radical"]).as_py(),
+            has_salts=_is_represented(profiles["is_salt"]),
+            has_radicals=_is_represented(profiles["is_radical"]),
             fewest_atoms=int(heavy_atoms.min()),
             most_atoms=int(heavy_atoms.max()),
             environments=environments,
@@ -112,9 +114,9 @@ class Domain:
         new_elements = self._new_elements(profiles["elements"])
         verdicts.flag(new_elements != "", "element: training has no {}", new_elements)
         if not self.has_salts:
-            verdicts.flag(profiles["is_salt"].to_numpy(), "salt: training has no salt or mixture")
+            verdicts.flag(profiles["is_salt"].to_numpy(), "salt: training has too few")
         if not self.has_radicals:
-            verdicts.flag(profiles["is_radical"].to_numpy(), "radical: training has none")
+            verdicts.flag(profiles["is_radical"].to_numpy(), "radical: training has too few")
         atoms = profiles["heavy_atoms"].to_numpy()
         verdicts.flag(
             (atoms < self.fewest_atoms) | (atoms > self.most_atoms),
@@ -146,6 +148,11 @@ class Domain:
 def flag_leverage(verdicts: Verdicts, relative_leverage: np.ndarray) -> None:
     """A linear model extrapolates where the leverage exceeds h*."""
     verdicts.flag(relative_leverage > 1, "leverage: {:.2f} times h*", relative_leverage)
+
+
+def _is_represented(is_of_kind: pa.ChunkedArray) -> bool:
+    """A stray radical or salt in a large table, often a mistyped SMILES, says nothing of others."""
+    return pc.sum(is_of_kind).as_py() >= min(ENOUGH_EXAMPLES, ENOUGH_SHARE * len(is_of_kind))
 
 
 def _environments(profiles: pa.Table) -> tuple[np.ndarray, np.ndarray]:

@@ -103,7 +103,7 @@ def _from(rejected: pa.Table, source: str) -> pa.Table:
 
 def _rejected_with_overlap(test: Structures, is_known: np.ndarray) -> pa.Table:
     known = test.table.filter(is_known)
-    reason = "in training: so is this structure or a stereoisomer, so it is no test"
+    reason = "in training: the training table has this structure or a stereoisomer"
     overlap = pa.table(
         [known["row"], known["smiles"], known["observed"], [reason] * len(known)],
         test.rejected.column_names,

@@ -46,3 +46,11 @@ def test_domain(smiles, temperature, reason):
     domain = Domain.fit(profile(parse_all(alcohols)[0]), {"T": np.linspace(280, 320, 18)})
     [found] = domain.judge(profile(parse_all([smiles])[0]), {"T": np.array([temperature])}).reasons
     assert found is None if reason is None else found.startswith(reason)
+
+
+@pytest.mark.parametrize(("radicals", "is_known"), [(2, False), (10, True)])
+def test_stray_radicals_in_training_do_not_vouch_for_others(radicals, is_known):
+    training = [f"{'C' * (1 + n % 9)}{'[O]' if n < radicals else 'O'}" for n in range(300)]
+    domain = Domain.fit(profile(parse_all(training)[0]), {})
+    [reason] = domain.judge(profile(parse_all(["CCCC[O]"])[0]), {}).reasons
+    assert reason == (None if is_known else "radical: training has too few")

@@ -98,3 +98,11 @@ def test_predict_takes_a_file(trained, tmp_path):
             trained.model.predict(given, column="ester"), trained.model.predict("CC(=O)OC")
         )
     assert trained.model.predict(np.nan).error.tolist() == ["empty SMILES"]
+
+
+def test_neighbours_tell_aromatic_hydrocarbons_apart():
+    model = qsprcore.load(Path(__file__).parents[1] / "stored/format-1/run/mlr")
+    same, other = model.neighbours.nearest("c1ccc2cc3ccccc3cc2c1", 2)
+    assert (same.smiles, same.similarity) == ("c1ccc2cc3ccccc3cc2c1", 1)
+    assert other.smiles == "c1ccc2cc3cc4ccccc4cc3cc2c1"
+    assert other.similarity < 1
