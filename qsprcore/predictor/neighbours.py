@@ -44,8 +44,9 @@ class Neighbours:
         common = np.bincount(self._owners[is_common], minlength=len(self._sizes))
         overlap = common / (self._sizes + len(ids) - common)
         is_same = pc.equal(self._training["smiles"], molecules.smiles[0]).to_numpy()
-        size_gap = np.abs(self._training["heavy_atoms"].to_numpy() - molecules.heavy_atoms[0])
-        shortlist = np.lexsort((size_gap, -overlap, ~is_same))[: max(SHORTLIST, count)]
+        sizes = self._training["heavy_atoms"].to_numpy() + 1, molecules.heavy_atoms[0] + 1
+        likeness = overlap * np.minimum(*sizes) / np.maximum(*sizes)
+        shortlist = np.lexsort((-likeness, ~is_same))[: max(SHORTLIST, count)]
         rows = self._training.select(["smiles", "observed"]).take(shortlist).to_pylist()
         own = _counts(molecules.smiles[0])
         found = (
