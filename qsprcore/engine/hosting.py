@@ -70,6 +70,7 @@ def host_cluster(
             write_certificates(tls := Path(private, "tls"))
         with dask.config.set(settings):
             cluster = stack.enter_context(_running(options, local, tls))
+        cluster.sync(_stop_unread_timers, cluster, watched=bool(dashboard_port))
         if isinstance(profile, BatchProfile):
             cpu = profile.cpu.with_slots(workers) if workers else profile.cpu
             sized = profile.model_copy(update={"cpu": cpu})
@@ -97,6 +98,18 @@ def serve_cluster(
         ready(cluster.scheduler_address)
         while cluster.scheduler.status != Status.closed:
             time.sleep(1)
+
+
+async def _stop_unread_timers(cluster: SpecCluster, *, watched: bool) -> None:
+    """These wake the process ten times a second, and Dask has no setting for them."""
+    scheduler = cluster.scheduler
+    if not scheduler.idle_timeout:
+        scheduler.periodic_callbacks["idle-timeout"].stop()
+    if not scheduler.no_workers_timeout:
+        scheduler.periodic_callbacks["no-workers-timeout"].stop()
+    if not scheduler.worker_ttl and not watched:
+        for worker in cluster.workers.values():
+            worker.periodic_callbacks["heartbeat"].stop()
 
 
 def _shared_private_folder(profile: BatchProfile) -> tempfile.TemporaryDirectory:
