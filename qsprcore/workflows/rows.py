@@ -50,7 +50,8 @@ def chunk_size(table: Table, usual: int) -> int:
     It never depends on the cluster, so that a run resumes on another, and cached features match.
     """
     rows, size = table.rows or usual * FEWEST_CHUNKS, usual
-    while size > SMALLEST_CHUNK and rows < size * FEWEST_CHUNKS:
+    smallest = min(SMALLEST_CHUNK, usual // 4 or 1)  # slow features repay smaller tasks
+    while size > smallest and rows < size * FEWEST_CHUNKS:
         size //= 2
     return size * 4 if size > SMALLEST_CHUNK and rows > size * MANY_CHUNKS else size
 
