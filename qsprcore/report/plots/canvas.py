@@ -14,6 +14,7 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 from numpy.typing import ArrayLike
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
@@ -65,6 +66,12 @@ def axes(x_label: str, y_label: str, left: float = 0.17) -> Axes:
     plot.set(xlabel=short(x_label), ylabel=short(y_label))
     plot.locator_params(nbins=5)
     return plot
+
+
+def shares_on_x(plot: Axes) -> None:
+    """Whole percentages, with no tick at a 2.5% that would read as 2%."""
+    plot.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5]))
+    plot.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
 
 
 def short(text: str) -> str:

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
 
 from qsprcore.predictor.transforms import TRANSFORMS
 from qsprcore.report import words
@@ -41,7 +40,7 @@ def insubria(run: ScreenRun, name: str) -> Markup:
         distance = run.sample[f"{name}_leverage"][values.index]
     else:
         plot = canvas.axes("Fragments that training never saw", axis)
-        plot.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        canvas.shares_on_x(plot)
         distance, limit = (
             pd.Series(model["novelty"], model["rows"]),
             model["domain"]["novelty_limit"],

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from qsprcore.report.plots import canvas
 from qsprcore.report.plots.canvas import BLUE, GREY, ORANGE
@@ -73,8 +72,7 @@ def coverage(run: TrainingRun) -> Markup:
     plot.set_yticks(range(len(groups)), [f"{k} ({len(own):,})" for k, own in groups.items()])
     plot.tick_params("y", labelsize=8)
     plot.set(ylim=(len(groups) - 0.5, -0.5), xlim=(min(plot.get_xlim()[0], 0.7), 1.02))
-    plot.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5]))
-    plot.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    canvas.shares_on_x(plot)
     canvas.guide(plot, x=LEVEL)
     return canvas.finish(plot, "Coverage of the interval, by group")
 
