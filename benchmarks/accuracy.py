@@ -47,6 +47,7 @@ def other_sets() -> Table:
         "tm-pyridinium --folds 10",
         "thermal-conductivity --transform ln --folds 10",
         "hvap-train --folds 10",
+        "hvap-train --folds loo",
         "pah-bp --folds 10",
         "tm-ionic-liquids",
         "tm-ionic-liquids --split cation",
