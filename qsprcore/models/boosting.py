@@ -111,6 +111,8 @@ class XGBoost(Learner):
             "verbosity": 0,
         }
         del settings["n_estimators"]
+        if self.objective == "reg:pseudohubererror":  # its own start, one Newton step, overshoots
+            settings["base_score"] = np.median(matrix.get_label())
         booster = xgboost.train(settings, matrix, rounds)
         booster.set_param("device", "cpu")
         return booster
