@@ -8,20 +8,24 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from qsprcore.errors import InputError
+from qsprcore.errors import InputError, look_up
 from qsprcore.models.base import Learner, shares
 
 if TYPE_CHECKING:
     import xgboost
 
 SMALL_TABLE_ROWS = 2000
+HUBER = "reg:pseudohubererror"
+OBJECTIVES = dict.fromkeys(
+    ["reg:squarederror", "reg:absoluteerror", HUBER, "reg:gamma", "reg:tweedie", "count:poisson"]
+)
 
 
 class XGBoost(Learner):
     """XGBoost, with its own parameter names.
 
     `max_bin` defaults to 32 below 2,000 rows and 128 from there: on a small table more bins cost
-    several times the time and gain nothing.
+    several times the time and gain nothing. `huber_slope` defaults to the target's deviation.
     """
 
     name = "xgboost"
@@ -60,7 +64,7 @@ class XGBoost(Learner):
         tree_method: str = "hist",
         max_bin: int | None = None,
         objective: str = "reg:squarederror",
-        huber_slope: float = 1,
+        huber_slope: float | None = None,
         random_state: int = 0,
     ) -> None:
         self.n_estimators = n_estimators
@@ -85,6 +89,7 @@ class XGBoost(Learner):
     def check(self) -> None:
         if not isinstance(self.n_estimators, int | np.integer) or self.n_estimators < 1:
             raise InputError(f"n_estimators must be a whole number from 1: {self.n_estimators!r}.")
+        look_up("objective", self.objective, OBJECTIVES)
         try:  # XGBoost knows its own valid ranges, and tells them in the first round
             self._train(self._matrix(np.eye(2), np.ones(2)), rounds=1)
         except ValueError as error:
@@ -111,8 +116,10 @@ class XGBoost(Learner):
             "verbosity": 0,
         }
         del settings["n_estimators"]
-        if self.objective == "reg:pseudohubererror":  # its own start, one Newton step, overshoots
-            settings["base_score"] = np.median(matrix.get_label())
+        if self.objective == HUBER:
+            y = matrix.get_label()
+            settings["base_score"] = np.median(y)  # XGBoost's own start overshoots by far
+            settings["huber_slope"] = self.huber_slope or y.std() or 1
         booster = xgboost.train(settings, matrix, rounds)
         booster.set_param("device", "cpu")
         return booster
