@@ -81,10 +81,8 @@ def train(
     run_epoch = _epoch_program(activation, optimizer, loss)
     rows, capacity = len(X), _capacity(len(X))
     batch_size = min(batch_size, capacity)
-    data = (
-        tensor(np.pad(X, ((0, capacity - rows), (0, 0)))),
-        tensor(np.pad(y, (0, capacity - rows))),
-    )
+    X = np.pad(X, ((0, capacity - rows), (0, 0)))  # each copy replaces the last, to save memory
+    X, y = tensor(X), tensor(np.pad(y, (0, capacity - rows)))
     zeros = [tensor(np.zeros_like(array)) for array in weights]
     state = list(map(tensor, weights)), zeros, zeros
     steps = -(-rows // batch_size)
@@ -98,7 +96,7 @@ def train(
         ]
         counters = np.array([steps, epoch * steps], np.int32)
         sizes = np.array([rate, weight_decay], np.float32)
-        state = run_epoch(state, *data, batches, masks, counters, sizes)
+        state = run_epoch(state, X, y, batches, masks, counters, sizes)
         yield list(map(keras.ops.convert_to_numpy, state[0]))
 
 
