@@ -19,6 +19,10 @@ def settings(values: dict[str, Any]) -> str:
     return ", ".join(f"{key}={setting(value)}" for key, value in values.items())
 
 
+def many(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def counted(counts: dict[str, int]) -> str:
     """`12 invalid SMILES, 1 target`, the most frequent first."""
     ordered = sorted(counts.items(), key=lambda item: -item[1])

@@ -7,7 +7,7 @@ import typer
 from qsprcore.cli.catalog import group
 from qsprcore.cli.terminal import print_table, short_path
 from qsprcore.errors import InputError
-from qsprcore.wording import number, score_unit
+from qsprcore.wording import many, number, score_unit
 
 if TYPE_CHECKING:
     from qsprcore.results import Result
@@ -40,7 +40,7 @@ def _listed(run: "Result") -> list[Any]:
         for name, own in {"": run, **run.subruns}.items()
         if own.is_trained
     ]
-    found += [f"{record['rows']['results']:,} rows"] if "results" in record["rows"] else []
+    found += [many(record["rows"]["results"], "row")] if "results" in record["rows"] else []
     outcome = (record["error"] or "").partition("\n")[0] or ", ".join(found)
     return [short_path(run.folder), record["status"], record["started"], outcome]
 

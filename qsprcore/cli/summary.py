@@ -4,7 +4,7 @@ from typing import Any
 
 from qsprcore.cli.terminal import estimate_cells, print_table, short_path
 from qsprcore.results import Result
-from qsprcore.wording import counted, number, published_beside, score_unit, settings
+from qsprcore.wording import counted, many, number, published_beside, score_unit, settings
 
 LISTED_HITS = 10
 FILES = {
@@ -35,7 +35,7 @@ def print_summary(result: Result) -> None:
         _print_screen(result)
     elif "results" in result.record["rows"]:
         errors = f"; failed: {counted(result.record['errors'])}" if result.record["errors"] else ""
-        print(f"\nRead {result.record['rows']['results']:,} rows{errors}.")
+        print(f"\nRead {many(result.record['rows']['results'], 'row')}{errors}.")
     print(f"\nFiles in {short_path(result.folder)}")
     files = {name: content for name, content in FILES.items() if result.folder.has(name)}
     if result.record["rows"].get("rejected"):
@@ -56,7 +56,7 @@ def _print_training(metrics: dict[str, Any]) -> None:
         print(f"Left out of the test: {counted(data['test_rejected'])}.")
     if data["replicated"]:
         spread = number(data["replicate_sd"], metrics["unit"])
-        print(f"Averaged the replicates of {data['replicated']:,} structures (SD {spread}).")
+        print(f"Averaged the replicates of {many(data['replicated'], 'structure')} (SD {spread}).")
     labels = {
         "cv": f"Cross-validation ({metrics['folds']} folds)",
         "held_back": "Held-back rows",
@@ -114,9 +114,9 @@ def _print_publication(published: dict[str, Any]) -> None:
 def _print_screen(result: Result) -> None:
     summary = result.summary
     errors = f"; failed: {counted(summary['errors'])}" if summary["errors"] else ""
-    print(f"\nScreened {summary['rows']:,} rows{errors}.")
+    print(f"\nScreened {many(summary['rows'], 'row')}{errors}.")
     for name, estimate in summary["estimates"].items():
-        line = f"{name}: {estimate['predicted']:,} values"
+        line = f"{name}: {many(estimate['predicted'], 'value')}"
         if estimate["predicted"]:
             line += f" from {number(estimate['lowest'])} to "
             line += number(estimate["highest"], estimate["unit"])

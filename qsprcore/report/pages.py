@@ -44,7 +44,7 @@ def _environment() -> Environment:
         "fixed": words.fixed,
         "percent": words.percent,
         "whole": "{:,}".format,
-        "many": words.many,
+        "many": wording.many,
         "pretty_json": words.pretty_json,
     }
     environment.filters |= filters

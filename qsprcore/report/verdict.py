@@ -7,8 +7,9 @@ import numpy as np
 
 from qsprcore.report import comparison
 from qsprcore.report.training import TrainingRun
-from qsprcore.report.words import fixed, many, percent, rough
+from qsprcore.report.words import fixed, percent, rough
 from qsprcore.validation.interval import LEVEL
+from qsprcore.wording import many
 
 Z_95 = 1.96
 COVERAGE_TOLERANCE = 0.02

@@ -46,12 +46,12 @@ def _assessment(spec: Modelling, seed: int, rows: int) -> Assessment:
             f"There is nothing to search: {spec.model[0]} has no default space. "
             "Give --param several values, or choose another --model."
         )
+    is_grid = method != "optuna"
+    if is_grid:
+        space.grid()  # refuses a huge one before its values are tried
     space.check()
     if not space.has_choices:
         return Assessment(space)
-    is_grid = method != "optuna"
-    if is_grid:
-        space.grid()
     settings = Settings(
         method="grid" if is_grid else "optuna",
         metric=spec.metric,

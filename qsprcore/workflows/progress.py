@@ -6,6 +6,8 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from qsprcore.wording import many
+
 SECONDS_BETWEEN_LINES = 10
 
 log = logging.getLogger(__name__)
@@ -48,4 +50,9 @@ def _lines(action: str, things: str) -> Iterator[Update]:
             log.info("%s: %s%s %s", action, f"{done:,}", of_total, things)
 
     yield update
-    log.info("%s: %s %s in %.1f s", action, f"{count:,}", things, time.monotonic() - started)
+    log.info(
+        "%s: %s in %.1f s",
+        action,
+        many(count, things.removesuffix("s")),
+        time.monotonic() - started,
+    )
