@@ -10,6 +10,7 @@ import numpy as np
 
 from qsprcore.errors import InputError, look_up
 from qsprcore.models.base import Learner, shares
+from qsprcore.numerics.scaling import magnification
 
 if TYPE_CHECKING:
     import xgboost
@@ -91,7 +92,7 @@ class XGBoost(Learner):
             raise InputError(f"n_estimators must be a whole number from 1: {self.n_estimators!r}.")
         look_up("objective", self.objective, OBJECTIVES)
         try:  # XGBoost knows its own valid ranges, and tells them in the first round
-            self._train(self._matrix(np.eye(2), np.ones(2)), rounds=1)
+            self._train(self._matrix(np.eye(2)), np.ones(2), rounds=1)
         except ValueError as error:
             message = re.sub(r"^\[.*?\] \S+ ", "", str(error).splitlines()[0])
             raise InputError(f"xgboost: {message}") from None
@@ -99,14 +100,14 @@ class XGBoost(Learner):
     def _bins(self, rows: int) -> int:
         return self.max_bin or (32 if rows < SMALL_TABLE_ROWS else 128)
 
-    def _matrix(self, X: np.ndarray, y: np.ndarray) -> "xgboost.DMatrix":
+    def _matrix(self, X: np.ndarray) -> "xgboost.DMatrix":
         import xgboost
 
         if self.tree_method != "hist":
-            return xgboost.DMatrix(X, y)
-        return xgboost.QuantileDMatrix(X, y, max_bin=self._bins(len(X)))
+            return xgboost.DMatrix(X)
+        return xgboost.QuantileDMatrix(X, max_bin=self._bins(len(X)))
 
-    def _train(self, matrix: "xgboost.DMatrix", rounds: int) -> "xgboost.Booster":
+    def _train(self, matrix: "xgboost.DMatrix", y: np.ndarray, rounds: int) -> "xgboost.Booster":
         import xgboost
 
         on_gpu = bool(os.environ.get("CUDA_VISIBLE_DEVICES")) and self.can_use_gpu()
@@ -116,16 +117,18 @@ class XGBoost(Learner):
             "verbosity": 0,
         }
         del settings["n_estimators"]
+        factor = magnification(y)
+        matrix.set_label(factor * y)
         if self.objective == HUBER:
-            y = matrix.get_label()
-            settings["base_score"] = np.median(y)  # XGBoost's own start overshoots by far
-            settings["huber_slope"] = self.huber_slope or y.std() or 1
+            settings["base_score"] = factor * np.median(y)  # XGBoost's own start overshoots by far
+            settings["huber_slope"] = factor * (self.huber_slope or y.std() or 1)
         booster = xgboost.train(settings, matrix, rounds)
         booster.set_param("device", "cpu")
+        booster.set_attr(magnification=str(factor))
         return booster
 
     def _fit(self, X: np.ndarray, y: np.ndarray) -> None:
-        booster = self._train(self._matrix(X, y), self.n_estimators)
+        booster = self._train(self._matrix(X), y, self.n_estimators)
         self.model_ = np.frombuffer(booster.save_raw("ubj"), np.uint8)
         self.gains_ = np.zeros(X.shape[1])
         for feature, gain in booster.get_score(importance_type="total_gain").items():
@@ -138,7 +141,7 @@ class XGBoost(Learner):
         return xgboost.Booster(model_file=bytearray(self.model_))
 
     def _predict(self, X: np.ndarray) -> np.ndarray:
-        return self._booster.inplace_predict(X)
+        return _predicted(self._booster, X, self.n_estimators)
 
     @classmethod
     def _predict_variants(
@@ -149,15 +152,10 @@ class XGBoost(Learner):
         for variant in sorted(variants, key=lambda variant: -variant.n_estimators):
             binning = (variant.tree_method, variant._bins(len(X)))
             if binning not in matrices:
-                matrices[binning] = variant._matrix(X, y)
+                matrices[binning] = variant._matrix(X)
             if (key := variant.sharing_key()) not in boosters:
-                boosters[key] = variant._train(matrices[binning], variant.n_estimators)
-        return [
-            boosters[variant.sharing_key()]
-            .inplace_predict(X_new, iteration_range=(0, variant.n_estimators))
-            .astype(np.float64)
-            for variant in variants
-        ]
+                boosters[key] = variant._train(matrices[binning], y, variant.n_estimators)
+        return [_predicted(boosters[v.sharing_key()], X_new, v.n_estimators) for v in variants]
 
     def used_columns(self) -> np.ndarray:
         return self.gains_ > 0
@@ -169,3 +167,8 @@ class XGBoost(Learner):
         import xgboost
 
         return self.tree_method == "hist" and bool(xgboost.build_info()["USE_CUDA"])
+
+
+def _predicted(booster: "xgboost.Booster", X: np.ndarray, rounds: int) -> np.ndarray:
+    scores = booster.inplace_predict(X, iteration_range=(0, rounds)).astype(np.float64)
+    return scores / float(booster.attr("magnification") or 1)

@@ -9,6 +9,7 @@ import numpy as np
 from qsprcore.errors import InputError
 from qsprcore.models.base import Learner
 from qsprcore.models.stored_trees import mean_prediction, restore_trees, split_columns, store_trees
+from qsprcore.numerics.scaling import magnification
 
 
 class RandomForest(Learner):
@@ -59,8 +60,15 @@ class RandomForest(Learner):
         except ValueError as error:
             raise InputError(f"{self.name}: {error}") from None
 
+    def _grow(self, X: np.ndarray, y: np.ndarray) -> Any:
+        factor = magnification(y)
+        forest = self._forest().fit(X, y * factor)
+        for estimator in forest.estimators_:
+            estimator.tree_.value[:] /= factor
+        return forest
+
     def _fit(self, X: np.ndarray, y: np.ndarray) -> None:
-        forest = self._forest().fit(X, y)
+        forest = self._grow(X, y)
         self.trees_ = store_trees([estimator.tree_ for estimator in forest.estimators_])
         self.importances_ = forest.feature_importances_
 
@@ -80,7 +88,7 @@ class RandomForest(Learner):
         for key in {variant.sharing_key() for variant in variants}:
             family = {i: v for i, v in enumerate(variants) if v.sharing_key() == key}
             largest = max(family.values(), key=lambda variant: variant.n_estimators)
-            trees = [estimator.tree_ for estimator in largest._forest().fit(X, y).estimators_]
+            trees = [estimator.tree_ for estimator in largest._grow(X, y).estimators_]
             for index, variant in family.items():
                 predictions[index] = mean_prediction(trees[: variant.n_estimators], X_new)
         return [predictions[index] for index in range(len(variants))]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 FLOAT32_NOISE = 2e-7
+TINY_DEVIATION, HUGE_DEVIATION = 0.01, 1e9
 BLOCK_VALUES = 2**20
 
 
@@ -23,6 +24,16 @@ def unit_columns(X: np.ndarray) -> np.ndarray:
     """Centred columns of length 1, whose dot products are correlations; constant ones are 0."""
     means, factors = column_scaling(X)
     return (X - means) * (factors / np.sqrt(len(X)))
+
+
+def magnification(y: np.ndarray) -> float:
+    """The factor that gives a tiny or huge target, such as one in m2/s, a deviation of 1; else 1.
+
+    Tree libraries take a gain below a fixed limit for none, and would predict the mean.
+    """
+    deviation = float(y.std())
+    is_tiny = FLOAT32_NOISE * abs(y.mean()) < deviation < TINY_DEVIATION
+    return 1 / deviation if is_tiny or deviation > HUGE_DEVIATION else 1
 
 
 def blocks(count: int, width: int) -> Iterator[slice]:

@@ -21,6 +21,7 @@ from qsprcore.workflows.cleaning import Structures
 FEWEST_STRUCTURES = 10
 HELD_BACK_SHARE = 0.2
 MOST_HELD_BACK = 4000
+LEAST_COLUMN_RANGE = 1e-5  # scikit-learn's trees take values within 1e-7 for equal
 
 
 @dataclass
@@ -133,10 +134,17 @@ def _varying(
     """
     is_training = np.isin(np.arange(len(X)), rows)[:, None]
     lowest = np.fmin.reduce(X, where=is_training, initial=np.inf)
-    varies = lowest < np.fmax.reduce(X, where=is_training, initial=-np.inf)
+    ranges = np.fmax.reduce(X, where=is_training, initial=-np.inf) - lowest
+    varies, is_own = ranges > 0, np.isin(features.names, list(features.own_names))
+    if (is_tiny := is_own & varies & (ranges < LEAST_COLUMN_RANGE)).any():
+        column = features.own_names[features.names[is_tiny.argmax()]]
+        raise InputError(
+            f"The column {column!r} varies by only {ranges[is_tiny][0]:.2g}, which several "
+            "learners cannot tell from nothing. Give it in a smaller unit, or as a logarithm."
+        )
     if not varies.any():
         raise InputError("No feature differs between the training rows. Choose other --features.")
-    kept = varies | (np.isin(features.names, list(features.own_names)) & np.isfinite(lowest))
+    kept = varies | (is_own & np.isfinite(lowest))
     names = np.array(features.names)[kept].tolist()
     specs = [features.sources[name][0] for name in names]
     return TrainingData(X if kept.all() else X.compress(kept, axis=1), y, names, specs, seed)

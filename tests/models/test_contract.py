@@ -27,6 +27,13 @@ def test_learns_a_simple_relation(fitted):
     assert fitted.score(X_NEW, 300 + 40 * X_NEW[:, 0] + 10 * X_NEW[:, 1]) > 0.6
 
 
+@pytest.mark.parametrize("unit", [1e-12, 1e40])
+def test_the_size_of_the_unit_does_not_matter(fitted, unit):
+    truth = 300 + 40 * X_NEW[:, 0] + 10 * X_NEW[:, 1]
+    scaled = clone(fitted).fit(X, Y * unit).predict(X_NEW) / unit
+    assert np.abs(scaled - truth).mean() < 1.2 * np.abs(fitted.predict(X_NEW) - truth).mean()
+
+
 def test_a_second_fit_gives_the_same_numbers(fitted):
     np.testing.assert_array_equal(clone(fitted).fit(X, Y).predict(X_NEW), fitted.predict(X_NEW))
 
