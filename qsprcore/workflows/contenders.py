@@ -1,6 +1,7 @@
 """The models of a training job, checked and ready to be assessed."""
 
 from dataclasses import replace
+from itertools import chain
 
 from qsprcore.errors import InputError
 from qsprcore.jobs import Modelling, Train
@@ -34,8 +35,10 @@ def _assessment(spec: Modelling, seed: int, rows: int) -> Assessment:
             f"auto has no parameter {next(iter(spec.params))!r}. Name the model that you mean, "
             "such as --model xgboost."
         )
-    feature_sets = spec.feature_sets or [spec.features or Auto.features(rows)]
-    space = Space.parse(list(map(tuple, feature_sets)), spec.model, spec.params, spec.select)
+    feature_sets = spec.feature_sets or [spec.features or [Auto.name]]
+    space = Space.parse(
+        [_spelt_out(own, rows) for own in feature_sets], spec.model, spec.params, spec.select
+    )
     method = spec.search
     if method is None and (space.has_ranges or spec.trials or spec.seconds):
         method = "optuna"
@@ -62,6 +65,11 @@ def _assessment(spec: Modelling, seed: int, rows: int) -> Assessment:
         seed=seed,
     )
     return Assessment(space, settings, spec.inner_folds)
+
+
+def _spelt_out(features: list[str], rows: int) -> tuple[str, ...]:
+    groups = (Auto.features(rows) if spec == Auto.name else [spec] for spec in features)
+    return tuple(dict.fromkeys(chain.from_iterable(groups)))
 
 
 def without_search(model: Assessment) -> Assessment:

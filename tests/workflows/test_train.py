@@ -95,6 +95,13 @@ def test_own_columns_are_features_and_keep_rows_apart(train, melting_points):
         result.model.predict("CCO")
 
 
+def test_a_column_can_be_added_to_the_default_features(train, melting_points):
+    table = melting_points[:40].assign(T=range(40))
+    default, added = (train(table, features=f).model.fitted.columns for f in ("auto", "auto,T"))
+    assert any(name.startswith("topology_") for name in default)
+    assert set(added) == {*default, "column_T"}
+
+
 def test_a_log_target_comes_back_in_the_users_unit(train, melting_points):
     result = train(transform="ln")
     rows, new = result.predictions, result.model.predict(melting_points)
@@ -182,6 +189,8 @@ def test_unusable_data_names_the_cause(train, melting_points):
         train(melting_points[:12], folds=0)
     with pytest.raises(InputError, match=r"mass filter: \S+ g/mol is above 1\."):
         train(max_mass=1)
+    with pytest.raises(InputError, match="'D' varies by only"):
+        train(melting_points.assign(D=melting_points.tm_K * 1e-12), features="composition,D")
     with pytest.raises(InputError, match="no GPU worker"):
         train(gpu=True)
 
