@@ -48,7 +48,7 @@ def normalise_unit(text: str) -> str:
     key = unicodedata.normalize("NFKC", re.sub("[º˚]", "°", text)).replace("\u2212", "-")
     key = re.sub(r"[\s_]", "", key).lower()
     known = (name for name, unit in UNITS.items() if re.fullmatch(unit.spellings, key))
-    return next(known, text.strip())
+    return next(known, unicodedata.normalize("NFKC", text).strip())
 
 
 def convertible(from_unit: str, to_unit: str) -> bool:
@@ -78,7 +78,7 @@ def unit_in_header(header: str) -> str | None:
     header = unicodedata.normalize("NFKC", header.replace("º", "°"))
     if bracketed := _BRACKETED.fullmatch(header):
         name, unit = bracketed[1], normalise_unit(bracketed[2])
-        is_unit = unit in UNITS or re.search(r"[^\W\d]\s?/\s?[^\W\d]", unit)
+        is_unit = unit in UNITS or re.search(r"[^\W\d](\^?\d)?\s?/\s?[^\W\d]", unit)
         return unit if is_unit and not _NOT_IN_THE_UNIT.match(name) else None
     for gap in re.finditer(r"[\s_/,.-]+|(?=°)|(?<=[a-z])(?=[KCF]$)", header):
         name, written = header[: gap.start()], header[gap.end() :]
