@@ -6,7 +6,7 @@ from typing import Any
 def number(value: float | None, unit: str | None = None, digits: int = 4) -> str:
     if value is None:
         return "-"
-    is_whole = abs(value) >= 10**digits - 0.5
+    is_whole = 10**digits - 0.5 <= abs(value) < 1e9
     text = f"{value:,.0f}" if is_whole else f"{value:#.{digits}g}".rstrip(".")
     return f"{text} {unit}" if unit else text
 

@@ -3,8 +3,11 @@
 from typing import Any
 
 from qsprcore.cli.terminal import estimate_cells, print_table, short_path
+from qsprcore.report.training import TrainingRun
+from qsprcore.report.verdict import cautions
 from qsprcore.results import Result
 from qsprcore.wording import counted, many, number, published_beside, score_unit, settings
+from qsprcore.workflows.reporting import dispensable
 
 LISTED_HITS = 10
 FILES = {
@@ -29,6 +32,9 @@ def print_summary(result: Result) -> None:
         if run.is_trained:
             print(f"\n[{name}]" if name else "")
             _print_training(run.metrics)
+            with dispensable("the warnings"):
+                for caution in cautions(TrainingRun(run)):
+                    print(f"Warning: {caution}")
         if "published" in run.record:
             _print_publication(run.record["published"])
     if result.is_screened:

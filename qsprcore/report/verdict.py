@@ -17,6 +17,7 @@ FEW_STRUCTURES = 50
 MANY_REJECTED = 0.1
 WORSE_ON_TEST = 1.5
 ROWS_PER_DESCRIPTOR = 5
+EXTREME_ROWS, EXTREME_SHARE = 0.02, 0.8
 
 
 def share_interval(share: float, count: int) -> tuple[float, float]:
@@ -82,6 +83,14 @@ def _of_validation(run: TrainingRun) -> Iterator[str]:
 
 
 def _of_data(run: TrainingRun) -> Iterator[str]:
+    values = run.transform.forward(run.unseen["observed"].to_numpy())
+    squares = np.sort((values - np.median(values)) ** 2)[::-1]
+    count = int(np.ceil(EXTREME_ROWS * len(values)))
+    if squares[:count].sum() > EXTREME_SHARE * squares.sum():
+        yield (
+            f"Nearly all of the variation lies in {many(count, 'extreme value')}. Look for slips "
+            "or codes such as 9999. If the property spans orders of magnitude, see --transform."
+        )
     if (share := sum(run.data["rejected"].values()) / run.data["rows"]) > MANY_REJECTED:
         yield f"{percent(share)} of the input rows were rejected. The data audit says why."
     if run.job.get("test") and not run.test:

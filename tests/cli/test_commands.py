@@ -96,3 +96,11 @@ def test_help_imports_nothing_heavy():
     heavy = "{'numpy', 'pydantic', 'rdkit', 'dask', 'fsspec'}"
     code = f"import sys, qsprcore.cli; print({heavy} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_a_code_for_a_missing_value_is_warned_of_on_the_terminal(qspr, melting_points):
+    flags = "--target=tm_K", "--features=composition", "--model=mlr"
+    melting_points.to_csv("clean.csv")
+    melting_points.assign(tm_K=[99999, *melting_points.tm_K[1:]]).to_csv("coded.csv")
+    assert "extreme value" not in qspr("train", "clean.csv", *flags)[1]
+    assert "Warning: Nearly all of the variation" in qspr("train", "coded.csv", *flags)[1]
