@@ -35,6 +35,7 @@ UNITS = {
     "hartree": Unit("molar energy", "hartrees?", 2625.4996395),
 }
 
+_NO_POWER = re.compile("[^¹²³⁰-⁻]+")  # folding would turn 10³ into 103
 _BRACKETED = re.compile(r"(.*?)[(\[]([^()\[\]]+)[)\]]\s*")
 _TEMPERATURE_NAME = re.compile(
     r"(?i)(^|[^a-z])(t[mgbcf]?|[mbf]\.?pt?|temp\w*|melt\w*|boil\w*|glass|point|tfus)([^a-z]|$)"
@@ -48,34 +49,35 @@ def normalise_unit(text: str) -> str:
     key = unicodedata.normalize("NFKC", re.sub("[º˚]", "°", text)).replace("\u2212", "-")
     key = re.sub(r"[\s_]", "", key).lower()
     known = (name for name, unit in UNITS.items() if re.fullmatch(unit.spellings, key))
-    return next(known, unicodedata.normalize("NFKC", text).strip())
+    return next(known, text.strip())
 
 
 def convertible(from_unit: str, to_unit: str) -> bool:
     """Whether `convert` can go between two normalised units."""
     if from_unit in UNITS and to_unit in UNITS:
         return UNITS[from_unit].quantity == UNITS[to_unit].quantity
-    return from_unit == to_unit
+    return unicodedata.normalize("NFKC", from_unit) == unicodedata.normalize("NFKC", to_unit)
 
 
 def convert(values: ArrayLike, from_unit: str, to_unit: str) -> np.ndarray:
     """Temperatures (not their differences) or molar energies in another unit."""
     source, target = normalise_unit(from_unit), normalise_unit(to_unit)
     numbers = np.asarray(values, dtype=np.float64)
-    if source == target:
-        return numbers
     if not convertible(source, target):
         raise InputError(
             f"Cannot convert {from_unit!r} to {to_unit!r}. Temperatures and molar energies "
             f"convert among their own kind: {', '.join(UNITS)}."
         )
+    if source == target or source not in UNITS:
+        return numbers
     old, new = UNITS[source], UNITS[target]
     return (numbers * old.scale + old.offset - new.offset) / new.scale
 
 
 def unit_in_header(header: str) -> str | None:
     """The unit in `Tg (K)`, `mp [°C]`, `tm_K` or `hvap_kJ_mol`, but none in `n_C` or `log(K)`."""
-    header = unicodedata.normalize("NFKC", header.replace("º", "°"))
+    header = header.replace("º", "°")
+    header = _NO_POWER.sub(lambda part: unicodedata.normalize("NFKC", part[0]), header)
     if bracketed := _BRACKETED.fullmatch(header):
         name, unit = bracketed[1], normalise_unit(bracketed[2])
         is_unit = unit in UNITS or re.search(r"[^\W\d](\^?\d)?\s?/\s?[^\W\d]", unit)
