@@ -3,8 +3,6 @@
 from typing import Any
 
 from qsprcore.cli.terminal import estimate_cells, print_table, short_path
-from qsprcore.report.training import TrainingRun
-from qsprcore.report.verdict import cautions
 from qsprcore.results import Result
 from qsprcore.wording import counted, many, number, published_beside, score_unit, settings
 from qsprcore.workflows.reporting import dispensable
@@ -32,9 +30,7 @@ def print_summary(result: Result) -> None:
         if run.is_trained:
             print(f"\n[{name}]" if name else "")
             _print_training(run.metrics)
-            with dispensable("the warnings"):
-                for caution in cautions(TrainingRun(run)):
-                    print(f"Warning: {caution}")
+            _print_warnings(run)
         if "published" in run.record:
             _print_publication(run.record["published"])
     if result.is_screened:
@@ -85,6 +81,15 @@ def _print_training(metrics: dict[str, Any]) -> None:
         print(f"{linear['equation']:.300}")
     if len(metrics["models"]) > 1 or metrics["published"]:
         _print_comparison(metrics)
+
+
+def _print_warnings(run: Result) -> None:
+    from qsprcore.report.training import TrainingRun
+    from qsprcore.report.verdict import cautions
+
+    with dispensable("the warnings"):
+        for caution in cautions(TrainingRun(run)):
+            print(f"Warning: {caution}")
 
 
 def _print_comparison(metrics: dict[str, Any]) -> None:

@@ -2,13 +2,16 @@
 
 import numpy as np
 
-COLUMNS_AT_ONCE = 64  # a narrow copy is quick to transpose, and takes little memory
+from qsprcore.numerics.scaling import blocks
 
 
 def column_medians(X: np.ndarray) -> np.ndarray:
     """The lower median of each column's finite values, and 0 where it has none."""
-    blocks = np.split(X, range(COLUMNS_AT_ONCE, X.shape[1], COLUMNS_AT_ONCE), axis=1)
-    return np.concatenate([_row_medians(block.copy().T.copy()) for block in blocks])
+    medians = np.empty(X.shape[1], X.dtype)
+    for columns in blocks(X.shape[1], len(X)):
+        narrow = X[:, columns].copy()  # quicker to transpose than a view
+        medians[columns] = _row_medians(narrow.T.copy())
+    return medians
 
 
 def _row_medians(rows: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""The training compounds most like a molecule. For a few molecules only: a screen never asks."""
+"""The training compounds most like a molecule. For a few molecules only, such as top hits."""
 
 from typing import NamedTuple
 
@@ -12,6 +12,8 @@ from qsprcore.molecules import parse_all
 from qsprcore.validation.domain import RADIUS
 
 SHORTLIST = 100
+
+_GENERATOR = GetMorganGenerator(2)
 
 
 class Neighbour(NamedTuple):
@@ -57,4 +59,4 @@ class Neighbours:
 
 
 def _counts(smiles: str) -> DataStructs.ULongSparseIntVect:
-    return GetMorganGenerator(2).GetSparseCountFingerprint(Chem.MolFromSmiles(smiles))
+    return _GENERATOR.GetSparseCountFingerprint(Chem.MolFromSmiles(smiles))

@@ -83,7 +83,7 @@ def _of_validation(run: TrainingRun) -> Iterator[str]:
 
 
 def _of_data(run: TrainingRun) -> Iterator[str]:
-    values = run.transform.forward(run.unseen["observed"].to_numpy())
+    values = run.unseen["y"].to_numpy()
     squares = np.sort((values - np.median(values)) ** 2)[::-1]
     count = int(np.ceil(EXTREME_ROWS * len(values)))
     if squares[:count].sum() > EXTREME_SHARE * squares.sum():

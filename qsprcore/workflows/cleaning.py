@@ -136,7 +136,7 @@ def _describe(
     table = open_table(measured.rows.select(needed), smiles=smiles)
     X = np.zeros((len(measured.rows), len(features.names)), np.float32)
     parts, done = {}, 0
-    with progress("Featurizing", "rows") as update:
+    with progress("Featurizing", "row") as update:
         chunks = table.chunks(chunk_size(measured.table, work.usual_chunk))
         for chunk, part in cluster.map_rows(work, chunks):
             values = part["features"].combine_chunks()

@@ -50,7 +50,7 @@ class Dispatcher:
 
     def run(self, data: TrainingData, plans: Iterable[Plan]) -> None:
         shared = self._cluster.share(data)
-        with self._cluster.pool() as pool, progress("Fitting", "tasks") as update:
+        with self._cluster.pool() as pool, progress("Fitting", "task") as update:
 
             def submit(batch: list[Task], gpu: bool) -> None:
                 self._flying[gpu] += 1

@@ -58,7 +58,7 @@ class Embedding:
         if not common:
             raise InputError(f"No substructure occurs {self.job.min_count} times in the corpus.")
         settings = self.job.model_copy(update={"corpus": None})
-        with run.timed("embed"), progress("Training", "words") as update, cluster.pool() as pool:
+        with run.timed("embed"), progress("Training", "word") as update, cluster.pool() as pool:
             pool.submit(None, train_vectors, run.folder, common, settings)
             [(_, outcome)] = pool
             if isinstance(outcome, Crashed):

@@ -110,7 +110,7 @@ def write_parts(
         yield from (part for _, part in cluster.map_rows(work, missing))
 
     rows, errors = 0, Counter[str]()
-    with progress(action, "rows") as update:
+    with progress(action, "row") as update:
         for part in parts():
             rows += part.rows
             errors += part.errors

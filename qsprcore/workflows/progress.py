@@ -17,18 +17,18 @@ Update = Callable[[int, int | None], None]
 
 
 @contextmanager
-def progress(action: str, things: str) -> Iterator[Update]:
-    with (_bar if sys.stderr.isatty() else _lines)(action, things) as update:
+def progress(action: str, noun: str) -> Iterator[Update]:
+    with (_bar if sys.stderr.isatty() else _lines)(action, noun) as update:
         yield update
 
 
 @contextmanager
-def _bar(action: str, things: str) -> Iterator[Update]:
+def _bar(action: str, noun: str) -> Iterator[Update]:
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
     from rich.progress import TimeRemainingColumn as Remaining
 
-    count = TextColumn(f"{{task.completed:,.0f}} {things}")
+    count = TextColumn(f"{{task.completed:,.0f}} {noun}s")
     columns = TextColumn("{task.description}", markup=False), BarColumn(), count
     with Progress(*columns, TimeElapsedColumn(), Remaining(), console=Console(stderr=True)) as bar:
         task = bar.add_task(action, total=None)
@@ -37,7 +37,7 @@ def _bar(action: str, things: str) -> Iterator[Update]:
 
 
 @contextmanager
-def _lines(action: str, things: str) -> Iterator[Update]:
+def _lines(action: str, noun: str) -> Iterator[Update]:
     started = last_line = time.monotonic()
     count = 0
 
@@ -47,12 +47,7 @@ def _lines(action: str, things: str) -> Iterator[Update]:
         if time.monotonic() - last_line > SECONDS_BETWEEN_LINES:
             last_line = time.monotonic()
             of_total = f" of about {total:,}" if total else ""
-            log.info("%s: %s%s %s", action, f"{done:,}", of_total, things)
+            log.info("%s: %s%s %ss", action, f"{done:,}", of_total, noun)
 
     yield update
-    log.info(
-        "%s: %s in %.1f s",
-        action,
-        many(count, things.removesuffix("s")),
-        time.monotonic() - started,
-    )
+    log.info("%s: %s in %.1f s", action, many(count, noun), time.monotonic() - started)
