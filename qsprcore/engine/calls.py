@@ -119,7 +119,7 @@ class Call:
 
 @dataclass(frozen=True)
 class Crashed:
-    """The result of a task whose process died twice."""
+    """The result of a task whose process keeps dying."""
 
     reason: str
 

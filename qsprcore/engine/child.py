@@ -5,6 +5,7 @@ import signal
 import socket
 import subprocess
 import sys
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
@@ -13,6 +14,11 @@ from pathlib import Path
 from qsprcore.engine.calls import Call, Crashed, Label, Parcel, as_outcome, surplus
 
 POLL_SECONDS = 0.5
+CRASHES_TO_BLAME = 2
+DEATHS_TO_BLAME = {
+    -signal.SIGALRM: 1,  # the call's own time limit
+    -signal.SIGKILL: 5,  # from outside: an operator, or memory that a neighbour may have used up
+}
 THREAD_COUNTS = (
     "OMP_NUM_THREADS",  # Arrow and XGBoost follow this one
     "OPENBLAS_NUM_THREADS",
@@ -29,6 +35,7 @@ class Died(Exception):
     """The child ended in the middle of a call."""
 
     def __init__(self, status: int) -> None:
+        self.status = status
         self.timed_out = status == -signal.SIGALRM
         names = {-number: number.name for number in signal.Signals}
         super().__init__(f"crashed the worker ({names.get(status, f'exit status {status}')})")
@@ -75,12 +82,21 @@ class Child:
             self.stop()
             raise
 
+    def insist(self, call: Call) -> bytes:
+        """The pickled outcome, or `Died` once enough fresh children have died to blame the call."""
+        deaths = Counter[int]()
+        while True:
+            try:
+                return self.call(call)
+            except Died as death:
+                deaths[death.status] += 1
+                if deaths[death.status] == DEATHS_TO_BLAME.get(death.status, CRASHES_TO_BLAME):
+                    raise
+
     def call_or_retry(self, call: Call) -> bytes:
-        """The pickled outcome, which is `Crashed` if a fresh child dies of the call too."""
-        with suppress(Died):
-            return self.call(call)
+        """As `insist`, but a call that is to blame has `Crashed` as its outcome."""
         try:
-            return self.call(call)
+            return self.insist(call)
         except Died as death:
             return as_outcome(Crashed(str(death)))
 

@@ -39,7 +39,7 @@ class Pool:
     """Submit any number of tasks, also while iterating over their ``(tag, result)``.
 
     Dask sees only a few tasks for each slot, so its memory and its work per task stay small.
-    An exception of a task is raised by the iteration. A task whose process dies twice has a
+    An exception of a task is raised by the iteration. A task whose process keeps dying has a
     `Crashed` as its result.
     """
 

@@ -68,7 +68,7 @@ class RowTask:
 def uncrashed(result: Any) -> Any:
     if isinstance(result, Crashed):
         raise QsprError(
-            f"Loading the model, or reading or writing a chunk, {result.reason} twice. "
+            f"Loading the model, or reading or writing a chunk, {result.reason} repeatedly. "
             "SIGKILL usually means too little memory: use fewer workers, or give them more."
         )
     return result
@@ -97,14 +97,10 @@ def _attempt(child: Child, work: Shared, piece: pa.Table, seconds: float) -> pa.
     """The computed piece, or the reason why there is none."""
     alone = len(piece) == 1
     call = Call.of(_compute, work, piece, seconds if alone else seconds * PIECE_SHARE_OF_LIMIT)
-    for _ in range(2 if alone else 1):  # a crash may have another cause, so it is confirmed
-        try:
-            return result_of(child.call(call))
-        except Died as death:
-            if death.timed_out:
-                return f"exceeded the time limit of {seconds:g} s"
-            reason = str(death)
-    return reason
+    try:
+        return result_of(child.insist(call) if alone else child.call(call))
+    except Died as death:
+        return f"exceeded the time limit of {seconds:g} s" if death.timed_out else str(death)
 
 
 # The rest runs in the child.

@@ -54,16 +54,25 @@ def test_an_exception_keeps_its_type(cluster):
     assert "Traceback" in caught.value.__notes__[0]
 
 
-def test_a_crash_is_retried_once(cluster, tmp_path):
-    def crash(times):
-        (tmp_path / str(os.getpid())).touch()
-        if len(list(tmp_path.iterdir())) <= times:
-            os.kill(os.getpid(), signal.SIGKILL)
+@pytest.mark.parametrize(
+    ("deaths", "outcome"),
+    [
+        (["SIGSEGV"], "fine"),
+        (["SIGSEGV"] * 2, Crashed("crashed the worker (SIGSEGV)")),
+        (["SIGKILL"] * 4, "fine"),
+        (["SIGKILL"] * 5, Crashed("crashed the worker (SIGKILL)")),
+        (["SIGKILL", "SIGSEGV", "SIGKILL"], "fine"),
+    ],
+)
+def test_a_task_is_blamed_for_two_crashes_or_five_kills(cluster, tmp_path, deaths, outcome):
+    def die_in_turn():
+        earlier = len(list(tmp_path.iterdir()))
+        (tmp_path / str(earlier)).touch()
+        if earlier < len(deaths):
+            os.kill(os.getpid(), signal.Signals[deaths[earlier]])
         return "fine"
 
-    assert run(cluster, crash, 3) == Crashed("crashed the worker (SIGKILL)")
-    assert len(list(tmp_path.iterdir())) == 2
-    assert run(cluster, crash, 3) == "fine"
+    assert run(cluster, die_in_turn) == outcome
 
 
 def test_leaving_a_pool_stops_its_running_tasks(cluster, tmp_path, ends):

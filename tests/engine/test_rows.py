@@ -1,5 +1,6 @@
 import itertools
 import os
+import signal
 import sys
 
 import pyarrow as pa
@@ -32,6 +33,18 @@ def test_a_crash_that_does_not_recur_is_no_rows_fault(cluster, toy, tmp_path):
     [(_, table)] = cluster.map_rows(work, [toy.Numbers(0, 3)])
     assert (tmp_path / "crashed").exists()
     assert errors_of([table], 3) == {}
+
+
+def test_kills_from_outside_are_no_rows_fault(cluster, toy, tmp_path):
+    class Killed(toy.Doubling):
+        def compute(self, rows):
+            if (earlier := len(list(tmp_path.iterdir()))) < 4:
+                (tmp_path / str(earlier)).touch()
+                os.kill(os.getpid(), signal.SIGKILL)
+            return super().compute(rows)
+
+    [(_, table)] = cluster.map_rows(Killed({}), [toy.Numbers(0, 1)])
+    assert errors_of([table], 1) == {}
 
 
 def test_a_users_mistake_is_raised(cluster, toy):
