@@ -64,6 +64,6 @@ def load(model: "str | os.PathLike[str]") -> "Model":
 
 
 def _run(job: Job, name: str | None = None) -> Result:
-    from qsprcore.workflows.running import run_job
+    from qsprcore.workflows.launch import launch
 
-    return run_job(job, name)
+    return launch(job, name)

@@ -200,6 +200,6 @@ def _run_section(section: str, options: dict[str, Any]) -> None:
 
 def _run(job: "Job", name: str | None = None) -> None:
     from qsprcore.cli.summary import print_summary
-    from qsprcore.workflows.running import run_job
+    from qsprcore.workflows.launch import launch
 
-    print_summary(run_job(job, name, shlex.join(["qspr", *sys.argv[1:]])))
+    print_summary(launch(job, name, shlex.join(["qspr", *sys.argv[1:]])))

@@ -8,6 +8,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 from multiprocessing.connection import Connection
 from pathlib import Path
 
@@ -60,6 +61,13 @@ class Child:
         self.wanted: Callable[[], bool] = lambda: True
         self._process: subprocess.Popen | None = None
         self._held: dict[str, Label] = {}
+        self._warming_up = False
+
+    def warm_up(self, module: str) -> None:
+        """Start now and import `module`, without waiting for it."""
+        self._start()
+        self._send(Call.of(import_module, module))
+        self._warming_up = True
 
     def call(self, call: Call) -> bytes:
         """The pickled outcome, or `Died`. The call's parcels must be in this process."""
@@ -69,11 +77,11 @@ class Child:
             self.stop()
             self._start()
         try:
+            if self._warming_up:
+                self._receive()
+                self._warming_up = False
             self._send(call)
-            while not self._connection.poll(POLL_SECONDS):
-                if not self.wanted():
-                    raise Abandoned
-            return self._connection.recv_bytes()
+            return self._receive()
         except (EOFError, OSError):
             with suppress(subprocess.TimeoutExpired):  # let it finish dying, to learn the cause
                 self._process.wait(POLL_SECONDS)  # type: ignore[union-attr]
@@ -113,7 +121,7 @@ class Child:
             return 0
         self.kill()
         status = self._process.wait()
-        self._process, self._held = None, {}
+        self._process, self._held, self._warming_up = None, {}, False
         self._connection.close()
         self._channel.close()
         os.close(self._lifeline)
@@ -151,3 +159,9 @@ class Child:
         for parcel in arriving:
             socket.send_fds(self._channel, [b"."], [parcel.file.fileno()])
         self._connection.send_bytes(call.pickled)
+
+    def _receive(self) -> bytes:
+        while not self._connection.poll(POLL_SECONDS):
+            if not self.wanted():
+                raise Abandoned
+        return self._connection.recv_bytes()

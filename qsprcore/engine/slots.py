@@ -13,6 +13,7 @@ from distributed.exceptions import Reschedule
 from qsprcore.engine.calls import Call
 from qsprcore.engine.child import Abandoned, Child
 from qsprcore.engine.depot import fetch
+from qsprcore.engine.head_start import spare_or_new_child
 from qsprcore.engine.rows import RowTask
 
 STOPPING = (Status.closing, Status.closed, Status.failed)
@@ -39,7 +40,7 @@ class Slots:
     def child(self, gpu: bool) -> Iterator[Child]:
         idle = self.idle_gpu if gpu else self.idle_cpu
         with self.lock:  # Dask's GPU resource lets in no more tasks than there are devices
-            child = idle.pop() if idle or gpu else Child()
+            child = idle.pop() if idle or gpu else spare_or_new_child()
         try:
             yield child
         finally:

@@ -1,1 +1,1 @@
-"""Where the science meets the cluster. `running.run_job` is the way in."""
+"""Where the science meets the cluster. `launch.launch` is the way in."""
