@@ -54,7 +54,7 @@ def child_environment(device: str | None) -> dict[str, str]:
 
 
 class Child:
-    """Starts with the first call, and again after a death. It sees one CUDA `device`, or none."""
+    """Starts when first needed, and again after a death. It sees one CUDA `device`, or none."""
 
     def __init__(self, device: str | None = None) -> None:
         self.device = device

@@ -73,6 +73,7 @@ def test_a_task_is_blamed_for_two_crashes_or_five_kills(cluster, tmp_path, death
         return "fine"
 
     assert run(cluster, die_in_turn) == outcome
+    assert len(list(tmp_path.iterdir())) == len(deaths) + (outcome == "fine")
 
 
 def test_leaving_a_pool_stops_its_running_tasks(cluster, tmp_path, ends):
